@@ -99,7 +99,7 @@ test('Create Agent ends in a chat that offers models, also on a database that ha
   writeFileSync(join(folder, 'shop.sqlite'), bytesOf('CREATE TABLE product (id INTEGER PRIMARY KEY, name TEXT);'));
   const create = async () => {
     await editor.command('View: Show Explorer');
-    await editor.rowMenu(editor.page.getByRole('treeitem', { name: 'shop.sqlite' }), 'Create Agent from This Database');
+    await editor.rowMenu(editor.page.getByRole('treeitem', { name: 'shop.sqlite' }), 'Create Agent from a Database');
     await (await editor.frame('chat')).getByRole('heading', { name: 'shop' }).waitFor();
     await editor.editor('shop.agent.yaml').waitFor();
     await expect.poll(async () => (await offers())[0]).toContain('test-model');

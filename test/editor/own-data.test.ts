@@ -33,7 +33,7 @@ async function createAgent(tool?: string) {
   await editor.command('View: Show Explorer');
   // The Explorer reuses its rows as it learns of files.
   for (const name of readdirSync(suite.folder)) await editor.page.getByRole('treeitem', { name }).waitFor();
-  await editor.rowMenu(editor.page.getByRole('treeitem', { name: 'shop.sqlite' }), 'Create Agent from This Database');
+  await editor.rowMenu(editor.page.getByRole('treeitem', { name: 'shop.sqlite' }), 'Create Agent from a Database');
   const chat = await editor.frame('chat');
   await editor.row(/^get_customer, reads/, 'Tools').waitFor();
   if (tool) replaceIn(path('shop.agent.yaml'), '  - builtin: schema\n', `  - ${tool}\n  - builtin: schema\n`);

@@ -77,7 +77,7 @@ test('an agent is created from a URL, whose password goes to secret storage', as
   const { page } = editor;
   await editor.ready();
   await editor.command('View: Focus Problems');
-  await editor.command('Spotter: Create Agent from This Database');
+  await editor.command('Spotter: Create Agent from a Database');
   await editor.pickRow('SQLite file').waitFor();
   await editor.screenshot('postgres-create-kind');
   await editor.pickRow('PostgreSQL URL').click();

@@ -101,6 +101,7 @@ test('values, parameters, limits and transactions are as in Spotter', async () =
     INSERT INTO item VALUES (9007199254740993, 12345678901234567890.10, '2026-03-01 09:00:00.123456', '{a,"b c"}',
       '{"n": 9007199254740993, "x": 1.10}', true, 0.1, '\\x00ff', 'ana', 1),
       (2, 'NaN', 'infinity', '{}', '"text"', false, 1e21, '', 'luis', 5), (3, NULL, NULL, NULL, NULL, NULL, 1e-7, NULL, '', 0);
+    CREATE TABLE account (id int, password text, pin int); INSERT INTO account VALUES (1, 'dummy "a", }', 1234), (2, NULL, 0);
     CREATE FUNCTION restock() RETURNS void LANGUAGE sql AS 'UPDATE item SET stock = stock + 1'`);
   const file = writePostgresAgent(scratchFolder(), {
     context: { user: 'ana' },
@@ -129,6 +130,8 @@ test('values, parameters, limits and transactions are as in Spotter', async () =
         tags: { type: 'array' },
         doc: { type: 'object' },
       }),
+      tool('bytes', 'SELECT id FROM item WHERE bytes = :bytes', { bytes: text }),
+      tool('whole', 'SELECT json_agg(a) AS accounts FROM account a'),
       tool('endless', 'SELECT generate_series(1, 1000000000) AS n'),
       tool('slow', 'SELECT pg_sleep(60)'),
       tool(
@@ -155,12 +158,16 @@ test('values, parameters, limits and transactions are as in Spotter', async () =
         ['take', { owner: 'ana', ok: false }],
         ['take', { owner: 'ana', ok: true }],
       ),
-      calls(['restock'], ['drop'], ['all']),
+      calls(['restock'], ['drop'], ['all'], ['bytes', { bytes: "x'00ff'" }], ['whole']),
       done,
     ],
     { errors: [/time limit|timeout/, /not authorized/, /check constraint "item_stock_check"$/], envFor: loaded },
   );
   expect(texts[0]).toContain('{"id":9007199254740993,"price":12345678901234567890.1000000000,');
+  expect(texts.slice(-2)).toEqual([
+    'success: [{"id":9007199254740993}]',
+    expect.stringContaining('"password":"[hidden]"'),
+  ]);
 });
 
 test('the query tool hides what Spotter hides, and an agent that only reads gets no data', async () => {

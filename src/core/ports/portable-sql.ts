@@ -15,7 +15,7 @@ export type PortableStatement = {
   /** The same for a read-only transaction, if that differs. */
   reading?: string;
   /** `types` has a type for each kind of value for which the server must not infer one. */
-  parameters?: { name: string; types?: Record<string, string>; takes?: 'array' | 'number' }[];
+  parameters?: { name: string; types?: Record<string, string>; takes?: 'array' | 'number' | 'bytes' }[];
 };
 
 /** What the model's SQL may name. Tables and views are listed by schema. */

@@ -28,7 +28,7 @@ class Exact:
 Value = None | bool | int | float | str | bytes | Exact
 # `sql` has $1, $2 and so on, and `reading` is the same without FOR UPDATE. Each of `parameters` has a `name` with its
 # sign. Its `types` give its type for each kind of value, where the server must not infer it, and `takes` says that it
-# stands for an "array" or a "number".
+# stands for an "array", a "number" or "bytes".
 Statement = Mapping[str, Any]
 
 # These fix how values are written, and have a cursor planned as its query would be.
@@ -121,6 +121,17 @@ def to_value(given: bool | list[Any] | dict[str, Any]) -> Value:
     return given if isinstance(given, bool) else Exact(json.dumps(given, ensure_ascii=False, separators=(",", ":")))
 
 
+def hide_keys(value: Value, names: Sequence[str], mark: str) -> Value:
+    """A whole row can come as JSON. If one of these keys holds a list or an object, all of it is hidden."""
+    if not names or not isinstance(value, Exact | str):
+        return value
+    key = rf"((?:{'|'.join(re.escape(json.dumps(name, ensure_ascii=False)) for name in names)})\s*:\s*)"
+    if re.search(key + r"[\[{]", str(value)):
+        return mark
+    text = re.sub(key + r'("(?:[^"\\]|\\.)*"|[^,}]+)', rf'\1"{mark}"', str(value))
+    return Exact(text) if isinstance(value, Exact) else text
+
+
 def kind_of(value: Value) -> str:
     if isinstance(value, Exact):
         lists = {"integers": r"\[[-\d,]+\]$", "decimals": r"\[[-+\d.e,]+\]$", "list": r"\["}
@@ -133,6 +144,8 @@ def kind_of(value: Value) -> str:
 def to_parameter(value: Value, takes: str | None) -> str | None:
     if isinstance(value, bool):
         return json.dumps(int(value) if takes == "number" else value)
+    if isinstance(value, str) and takes == "bytes":
+        return re.sub(r"(?i)^x'([\da-f]*)'$", r"\\x\1", value)
     if isinstance(value, Exact) and takes == "array" and value.text.startswith("["):
         return to_array(json.loads(value.text))
     return None if value is None else str(value).removesuffix(".0" if isinstance(value, float) else "")

@@ -9,7 +9,7 @@ import pickle
 import re
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -66,6 +66,11 @@ def parameter_names(sql: Statement) -> list[str]:
 
 def to_value(given: bool | list[Any] | dict[str, Any]) -> Value:
     return int(given) if isinstance(given, bool) else json.dumps(given, ensure_ascii=False, separators=(",", ":"))
+
+
+def hide_keys(value: Value, names: Sequence[str], mark: str) -> Value:
+    """SQLite never gives a whole row as one value."""
+    return value
 
 
 def tokenize(sql: str) -> list[str]:

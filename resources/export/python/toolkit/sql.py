@@ -43,6 +43,7 @@ def run_sql(
 
 def hide_rows(call: Call, rows: db.Rows, columns: Sequence[str] = ()) -> db.Rows:
     def shown(column: str, value: db.Value) -> db.Value:
+        value = db.hide_keys(value, columns, HIDDEN)
         text = HIDDEN if column in columns else hide(to_text(value), call.context)
         return value if text == to_text(value) else text
 

@@ -27,7 +27,7 @@ export interface Parameter {
   name: string;
   /** Its type for each kind of value, where the server must not infer it. */
   types?: Record<string, string>;
-  takes?: 'array' | 'number';
+  takes?: 'array' | 'number' | 'bytes';
 }
 
 export interface Statement {
@@ -127,6 +127,16 @@ export function toValue(given: boolean | object): Value {
   return typeof given === 'boolean' ? given : new Exact(JSON.stringify(given), true);
 }
 
+/** A whole row can come as JSON. If one of these keys holds a list or an object, all of it is hidden. */
+export function hideKeys(value: Value, names: string[], mark: string): Value {
+  if (names.length === 0 || !(value instanceof Exact || typeof value === 'string')) return value;
+  const keys = names.map((name) => JSON.stringify(name).replace(/[^\w"]/g, '\\$&'));
+  const key = String.raw`((?:${keys.join('|')})\s*:\s*)`;
+  if (new RegExp(`${key}[[{]`).test(`${value}`)) return mark;
+  const text = `${value}`.replace(new RegExp(String.raw`${key}("(?:[^"\\]|\\.)*"|[^,}]+)`, 'g'), `$1"${mark}"`);
+  return value instanceof Exact ? new Exact(text, value.isJson) : text;
+}
+
 function kindOf(value: Value): string {
   if (value instanceof Exact) {
     const lists = Object.entries({ integers: /^\[[-\d,]+\]$/, decimals: /^\[[-+\d.e,]+\]$/, list: /^\[/ });
@@ -141,6 +151,7 @@ function kindOf(value: Value): string {
 function toParameter(value: Value, takes: Parameter['takes']): string | null {
   if (value instanceof Uint8Array) return `\\x${Buffer.from(value).toString('hex')}`;
   if (typeof value === 'boolean' && takes === 'number') return `${Number(value)}`;
+  if (typeof value === 'string' && takes === 'bytes') return value.replace(/^x'([\da-f]*)'$/i, '\\x$1');
   if (value instanceof Exact && takes === 'array' && value.text.startsWith('[')) return toArray(JSON.parse(value.text));
   return value === null ? null : `${value}`;
 }

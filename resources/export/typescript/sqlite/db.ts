@@ -42,6 +42,11 @@ export function toValue(given: boolean | object): Value {
   return typeof given === 'boolean' ? BigInt(given) : JSON.stringify(given);
 }
 
+/** SQLite never gives a whole row as one value. */
+export function hideKeys(value: Value, _names: string[], _mark: string): Value {
+  return value;
+}
+
 export async function schemaVersion(db: Transaction): Promise<string> {
   return `${(await db.run('PRAGMA schema_version')).values}`;
 }

@@ -1,5 +1,5 @@
 /** Runs a tool's own SQL. */
-import { noRows, type Rows, type Statement, schemaVersion, transaction, type Value } from '../db.ts';
+import { hideKeys, noRows, type Rows, type Statement, schemaVersion, transaction, type Value } from '../db.ts';
 import { type Call, checkAuthorized, checkOutput, fillTemplate, runStatement } from './checks.ts';
 import { hiddenMark, hide } from './hiding.ts';
 import { field, jsonLines, toText, withinLimits } from './results.ts';
@@ -41,7 +41,8 @@ export function runSql(call: Call, { sql, writes, result, empty, reals, hidden }
 }
 
 export function hideRows(call: Call, rows: Rows, columns: string[] = []): Rows {
-  const shown = (value: Value, at: number): Value => {
+  const shown = (given: Value, at: number): Value => {
+    const value = hideKeys(given, columns, hiddenMark);
     const text = columns.includes(rows.columns[at]) ? hiddenMark : hide(toText(value), call.context);
     return text === toText(value) ? value : text;
   };

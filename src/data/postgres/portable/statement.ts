@@ -45,6 +45,7 @@ export async function portableStatement(
         const [told, type = 0] = [found.types[at], found.description.parameterTypes[at]];
         if (told) parameter.types = { ...parameter.types, [kind]: typeNames.get(told) ?? '' };
         if (kind === 'bool' && numberTypes.includes(type)) parameter.takes ??= 'number';
+        if (type === oids.bytea) parameter.takes = 'bytes';
         if (isList(kind) && (await isArray(session, type))) parameter.takes = 'array';
       }
     }

@@ -81,7 +81,7 @@ async function askForData(agent: AgentHandle, branch: string | undefined): Promi
   if (writes === 0) return {};
   return showQuickPick(
     [
-      { label: t`The database file`, description: t`As it is now`, branch: undefined },
+      { label: t`Your database`, description: t`As it is now`, branch: undefined },
       { label: t`This branch`, description: t`With the rows changed by ${counted(writes, 'step')}`, branch },
     ],
     { title: t`Data to copy into the project` },
