@@ -86,6 +86,10 @@ test('a full disk is named, at the first start and later', async ({ skip }) => {
   const call = async () => (await project.call('add', { TMPDIR: disk }).result).stdout;
   expect(await call()).toContain('The disk is full');
   mount('remount,size=120m');
+  // The disk could hold these rows once, but not in the server's log as well.
+  await project.user.sql(`CREATE TABLE wide AS SELECT repeat('x', 1000) FROM generate_series(1, 50000)`);
+  expect(await call()).toMatch(/needs \d+ MB, and the disk of/);
+  await project.user.sql('DROP TABLE wide');
   expect(await call()).toContain('"ok"');
   expect(() => writeFileSync(join(disk, 'filler'), Buffer.alloc(120 * 2 ** 20))).toThrow('ENOSPC');
   expect(await call()).toMatch(/disk.* is full/);

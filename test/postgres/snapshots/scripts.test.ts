@@ -28,7 +28,7 @@ test("pg_dump's output runs, with rows, grants and policies for roles that the c
     INSERT INTO shop.note (body) VALUES (E'it''s; \\! a\ttab\r\n\\.'), (NULL), ('ñ /* --');
     CREATE FUNCTION shop.sign(a int, b int) RETURNS text BEGIN ATOMIC SELECT 1; SELECT CASE WHEN a > b THEN '+' END; END;
     CREATE TABLE tag (n int); CREATE FUNCTION tags() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM tag';
-    CREATE MATERIALIZED VIEW totals AS SELECT tags();
+    CREATE TABLE totals (tags int CHECK (tags = tags())); INSERT INTO totals VALUES (0);
     ALTER TABLE shop.note ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON shop.note TO CURRENT_USER USING (true);
     GRANT SELECT ON shop.note TO admin; ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO admin`);
   await plainly(user.adminUrl, 'CREATE EXTENSION moddatetime SCHEMA shop; CREATE EXTENSION dblink');

@@ -15,6 +15,7 @@ function adviceFor({ code, hint, routine = '' }: DatabaseError): string | undefi
     return t`Only reading is allowed here. If this tool is meant to write, its author can say so by putting LOCK table_name IN ROW EXCLUSIVE MODE first in its list of statements.`;
   if (code === '55000' && /^(currval|lastval)/.test(routine))
     return t`It knows only the earlier statements of one list, and each query of a tool in code stands alone. Get the id with INSERT … RETURNING.`;
+  if (code === '53100') return t`The disk is full. Make room, for example with "spotter prune".`;
   if (code === '2D000') return t`A tool's statements run as one transaction, so a procedure cannot commit in it.`;
   if (routine === 'aclcheck_error') return t`Its owner can GRANT this to the role that Spotter connects as.`;
   // For a missing column, `explainSqlError` suggests more than the server does.

@@ -1,10 +1,6 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
-import { messageOf, UserError } from '../../../base/errors';
-import { t } from '../../../base/l10n';
 import { ownSchema } from '../catalog/catalog';
 import { withRealClock } from '../clock/rewrite';
-import { environmentFor } from '../connection/address';
+import { runProgram } from '../snapshots/programs';
 import type { Copy } from '../snapshots/snapshots';
 
 /** One object of a schema. `type` is pg_dump's word for it, such as TABLE or FK CONSTRAINT. */
@@ -15,7 +11,7 @@ export interface DumpEntry {
 
 const options = [
   ...['--no-owner', '--no-acl', '--no-tablespaces', '--no-table-access-method', '--no-toast-compression', '--no-blobs'],
-  ...['--no-publications', '--no-subscriptions', '--no-security-labels', '--encoding=UTF8', '--no-password'],
+  ...['--no-publications', '--no-subscriptions', '--no-security-labels', '--encoding=UTF8'],
   `--exclude-schema=${ownSchema}*`,
 ];
 const heading = /^--\n-- (?:Data for )?Name: .*?; Type: ([A-Z ]+); Schema: .*\n--\n/m;
@@ -23,14 +19,9 @@ const ending = '--\n-- PostgreSQL database dump complete';
 
 /** What comes before the rows, or after them. pg_dump's own first and last lines name versions and keys, and are left out. */
 export async function dumpSection({ server, name }: Copy, section: 'pre-data' | 'post-data'): Promise<DumpEntry[]> {
-  const { stdout } = await promisify(execFile)(server.program('pg_dump'), [...options, `--section=${section}`], {
-    env: environmentFor(server.addressOf(name)),
-    maxBuffer: Number.POSITIVE_INFINITY,
-    windowsHide: true,
-  }).catch((error: { stderr?: string }) => {
-    const reason = error.stderr?.trim() || messageOf(error);
-    throw new UserError(() => t`pg_dump could not read the copy's schema (${reason}). Mend that, and try again.`);
-  });
+  const args = [...options, `--section=${section}`];
+  const dump = { path: server.program('pg_dump'), args, address: server.addressOf(name) };
+  const stdout = String(await runProgram(dump, { keepOutput: true }));
   const text = process.platform === 'win32' ? stdout.replaceAll('\r\n', '\n') : stdout;
   const [, ...parts] = text.slice(0, text.lastIndexOf(ending)).split(heading);
   const entries = parts.flatMap((type, at) =>

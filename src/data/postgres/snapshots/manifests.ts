@@ -8,6 +8,7 @@ import { isLocked, tryLock } from '../../../base/files/lock';
 import { writeWhole } from '../../../base/files/write-whole';
 import { t } from '../../../base/l10n';
 import { Locale, Place } from '../server/copy-server';
+import { manifestIds } from '../server/garbage';
 
 const version = 1;
 const suffix = '.postgres.json';
@@ -81,9 +82,8 @@ export class Manifests {
     }
   }
 
-  async ids(): Promise<string[]> {
-    const names = await readdir(this.folder).catch(() => []);
-    return names.flatMap((name) => (name.endsWith(suffix) ? name.slice(0, -suffix.length) : [])).filter(isId);
+  ids(): Promise<string[]> {
+    return manifestIds(this.folder).catch(() => []);
   }
 
   /** Checking an agent file can make a snapshot before the store has made its folder private and ignored by git. */
@@ -102,6 +102,7 @@ export class Manifests {
 
   /** Clean-up spares new files, which gives a conversation time to name the snapshot in its log. */
   async renew(id: string): Promise<void> {
+    if (!existsSync(this.pathOf(id, suffix))) return;
     await this.markTaken(id);
     const now = new Date();
     for (const path of [this.pathOf(id, suffix), this.scriptPath(id)])

@@ -56,9 +56,13 @@ function refuseTooLarge(name: string, bytes: number, maxCopyGB = defaultMaxCopyG
   );
 }
 
-export async function requireRoom({ server, name }: Copy, bytes: number, signal?: AbortSignal): Promise<void> {
-  const { rows } = await briefly(server.adminAddressOf(name), signal, (admin) => admin.query('SHOW data_directory'));
-  const folder = String(rows[0]?.[0]);
+/** The rows pass through the server's log too, and a server with no room for that stops. */
+export async function requireRoom({ server, name }: Copy, copyBytes: number, signal?: AbortSignal): Promise<void> {
+  const { rows } = await briefly(server.adminAddressOf(name), signal, (admin) =>
+    admin.query(`SELECT current_setting('data_directory'), pg_size_bytes(current_setting('max_wal_size'))`),
+  );
+  const [folder, logBytes] = [String(rows[0]?.[0]), Number(rows[0]?.[1])];
+  const bytes = copyBytes + Math.min(copyBytes, logBytes);
   const disk = await statfs(folder).catch(() => undefined);
   const free = disk ? disk.bavail * disk.bsize : Infinity;
   if (bytes <= free) return;
