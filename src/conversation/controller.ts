@@ -2,13 +2,12 @@ import { setImmediate as nextTick } from 'node:timers/promises';
 import { UserError } from '../base/errors';
 import { type Json, sameJson } from '../base/json';
 import { t } from '../base/l10n';
-import type { Agent } from '../core/agent';
+import { type Agent, onlyReads } from '../core/agent';
 import type { Call, CallRecord } from '../core/log/calls';
 import { dataOn, type StartingSnapshot } from '../core/log/data-state';
 import { conversationOf, type EventTree } from '../core/log/event-tree';
 import type { EventBody, LogEvent } from '../core/log/events';
 import { stateOf } from '../core/log/fold';
-import { mayWrite } from '../core/log/setup';
 import { dispatch } from '../core/loop/dispatch';
 import { isServer } from '../core/ports/database-source';
 import type { ApplyOutcome } from '../core/ports/engine';
@@ -164,11 +163,10 @@ export class Controller extends Queries {
     agent: Pick<Agent, 'database'> & Partial<Agent>,
     options: StartOptions = {},
   ): Promise<StartingSnapshot | null> {
-    const { database, setup, program } = agent;
+    const { database } = agent;
     if (!database) return null;
-    const onlyReads = setup && !program && !setup.tools.some(mayWrite);
     await this.ports.store.prepare();
-    const need = onlyReads ? 'reading' : options.need;
+    const need = onlyReads(agent) ? 'reading' : options.need;
     const taken = await takeInView(this.ports.database, database, { ...options, need }, this.emit);
     // A live snapshot does not replace the copy that the next writing conversation would share.
     if (taken.isLive) return this.ports.store.tidyLive().then(() => taken);

@@ -1,5 +1,5 @@
 import type { Problem } from '../base/problems';
-import type { Context, Setup } from './log/setup';
+import { type Context, mayWrite, type Setup } from './log/setup';
 import type { DatabaseSource } from './ports/database-source';
 import type { Program } from './ports/program';
 import type { TableInfo } from './ports/table-info';
@@ -30,6 +30,11 @@ export interface Agent {
   origins: ReadonlyMap<string, Origin>;
   /** Offered in an empty chat. */
   questions: string[];
+}
+
+/** Such an agent needs no copy of a server's database. */
+export function onlyReads({ setup, program }: Partial<Agent>): boolean {
+  return setup !== undefined && !program && !setup.tools.some((tool) => tool.enabled && mayWrite(tool));
 }
 
 /** `agent` is absent when any problem is an error. */

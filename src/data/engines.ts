@@ -60,6 +60,10 @@ export class Engines implements Engine {
     return this.of(state).saveAs(state, path, reach);
   }
 
+  async requireCopyable(source: DatabaseSource): Promise<void> {
+    await this.of(source).requireCopyable?.(source);
+  }
+
   portableSql(source: DatabaseSource, state: DataState, request: PortableRequest): Promise<PortableSql> {
     return this.of(source).portableSql?.(source, state, request) ?? Promise.reject(new Error('It is not a server.'));
   }

@@ -74,7 +74,7 @@ export function isCode(tool: Tool): tool is CodeTool {
 }
 
 export function mayWrite(tool: Tool): boolean {
-  return tool.enabled && (tool.kind === 'sql' ? tool.writes : isCode(tool));
+  return tool.kind === 'sql' ? tool.writes : isCode(tool);
 }
 
 /** Whether going back a step undoes all that the tool did. */

@@ -250,6 +250,8 @@ export interface DataQueries {
    * trace of deleted rows. It never replaces a file.
    */
   saveAs(state: DataState, path: string, reach?: Reach): Promise<void>;
+  /** For a server: throws what would be said if a copy of it were refused. It takes none. */
+  requireCopyable?(source: DatabaseSource): Promise<void>;
   /** For a server: what an exported project needs in order to run SQL as `run` does. */
   portableSql?(source: DatabaseSource, state: DataState, request: PortableRequest): Promise<PortableSql>;
   /** Prepares statements against the schema of the user's file. Writes nothing to disk. */

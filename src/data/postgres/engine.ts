@@ -84,6 +84,10 @@ export class PostgresEngine implements Engine {
     return this.snapshots.take(source, options);
   }
 
+  requireCopyable(source: ServerSource): Promise<void> {
+    return this.snapshots.requireCopyable(source);
+  }
+
   async hasChanged(source: ServerSource, since: Pick<StartingSnapshot, 'fingerprint'>): Promise<boolean> {
     return (await this.fingerprint(source)) !== since.fingerprint;
   }

@@ -3,10 +3,9 @@ import pLimit from 'p-limit';
 import { messageOf } from '../../base/errors';
 import { isObject, type Json, sameJson } from '../../base/json';
 import type { Agent } from '../../core/agent';
-import { canRewind, specOf, type Tool } from '../../core/log/setup';
+import { canRewind, mayWrite, specOf, type Tool } from '../../core/log/setup';
 import { dialectOf } from '../../data/dialects';
 import { keywordOf } from '../../data/sql/tokens';
-import { mayWrite } from '../../views/tool-facts';
 import type { ListedTool } from './service';
 
 const pollMs = 300;

@@ -74,3 +74,14 @@ test('Ctrl+C during a copy leaves no conversation and no database', async () => 
   expect((await command('show', ['--json'])).json.branches).toEqual([]);
   expect(await scratch.databases()).toEqual([]);
 });
+
+test('check warns of what would stop the first copy, and takes none', async () => {
+  const { command, file, folder, scratch } = await gym();
+  const warnings = async (env?) =>
+    (await command('check', ['--json'], env)).json.problems.map(({ message }) => message);
+  expect(await warnings()).toEqual([]);
+  expect(await warnings({ SPOTTER_POSTGRES: folder })).toEqual([expect.stringContaining('pg_dump')]);
+  replaceIn(file, '"urlEnv"', '"maxCopyGB":0.00001,"urlEnv"');
+  expect(await warnings()).toEqual([expect.stringContaining('Raise database.maxCopyGB')]);
+  expect(await scratch.databases()).toEqual([]);
+});

@@ -13,7 +13,7 @@ import { digestOf, fingerprintIfFree, schemaPartOf } from './fingerprint';
 import { type Manifest, Manifests, type SourceFacts } from './manifests';
 import { readScript } from './script/statements';
 import { ScriptCopies } from './script-copies';
-import { hasTables } from './source/preflight';
+import { hasTables, preflight } from './source/preflight';
 import { reading } from './source/reading';
 import { factsOf } from './source/settings';
 import { SourceCopies } from './source-copies';
@@ -57,6 +57,14 @@ export class Snapshots {
       const { bytes = 0, fingerprint = '', at: takenAt } = this.manifests.read(snapshot).taken ?? {};
       return { engine: 'postgres', snapshot, bytes, fingerprint, takenAt };
     });
+  }
+
+  async requireCopyable(source: ServerSource): Promise<void> {
+    const address = await this.addressOf(source);
+    if (!address) return;
+    const facts = await this.ask(address, factsOf);
+    await this.parts.sessions.use(address, (session) => preflight(session, facts, source.maxCopyGB));
+    await this.parts.servers.placeFor(source, facts.major);
   }
 
   /** Undefined while a table is locked. A source that is only a script changes with its text. */

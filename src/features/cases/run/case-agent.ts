@@ -7,9 +7,8 @@ import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import { BadFile, errorsAmong, type Schemas } from '../../../base/problems';
 import type { AssembledAgent } from '../../../conversation/open-agent';
-import type { Agent, CheckedAgent } from '../../../core/agent';
+import { type Agent, type CheckedAgent, onlyReads } from '../../../core/agent';
 import type { StartingSnapshot } from '../../../core/log/data-state';
-import { mayWrite } from '../../../core/log/setup';
 import { type DatabaseSource, isServer } from '../../../core/ports/database-source';
 import type { DataQueries, SnapshotOptions } from '../../../core/ports/engine';
 import type { Case } from '../case';
@@ -68,7 +67,7 @@ export class CaseAgent {
       });
       await once(this.schemaChecks, dataFile, () => this.checkSchema(dataFile));
     }
-    const need = !dataFile && onlyReads(await this.agentOn(undefined), testCase) ? 'reading' : undefined;
+    const need = !dataFile && runsLive(await this.agentOn(undefined), testCase) ? 'reading' : undefined;
     const start = await this.startOn(dataFile, now, { need, signal });
     if (before === undefined) return start;
     const prepareData = (data: StartingSnapshot | null): Promise<StartingSnapshot | null> =>
@@ -137,8 +136,8 @@ export class CaseAgent {
 }
 
 /** Such a case needs no copy of a server, and so runs at any size. */
-function onlyReads({ program, setup }: Agent, { before, now, times }: Case): boolean {
-  return !program && !setup.tools.some(mayWrite) && before === undefined && ![now, ...times].some(Boolean);
+function runsLive(agent: Agent, { before, now, times }: Case): boolean {
+  return onlyReads(agent) && before === undefined && ![now, ...times].some(Boolean);
 }
 
 function once<Key, Result>(known: Map<Key, Result>, key: Key, make: () => Result): Result {

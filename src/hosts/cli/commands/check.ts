@@ -1,14 +1,15 @@
 import { type Advice, adviceOn } from '../../../agent-file/editing/advice';
 import { maxFileBytes } from '../../../agent-file/names';
 import { YamlSource } from '../../../agent-file/yaml/yaml-source';
+import { UserError } from '../../../base/errors';
 import { readTextFile } from '../../../base/files/text-file';
 import { formatProblem, type Problem, problemsOf } from '../../../base/problems';
 import { countedInEnglish } from '../../../base/text';
 import type { OpenAgent } from '../../../conversation/open-agent';
-import type { Agent } from '../../../core/agent';
-import { canRewind, type Tool } from '../../../core/log/setup';
+import { type Agent, onlyReads } from '../../../core/agent';
+import { canRewind, mayWrite, type Tool } from '../../../core/log/setup';
 import { modelLabel } from '../../../core/model-names';
-import { mayWrite, toolKindLabel } from '../../../views/tool-facts';
+import { toolKindLabel } from '../../../views/tool-facts';
 import type { Flags } from '../options';
 import { print, printJson, report } from '../terminal';
 
@@ -16,7 +17,7 @@ export async function check(opened: OpenAgent, flags: Flags, asTyped: (problem: 
   const { agent, problems } = await opened.controller.check();
   const model = agent?.setup.model;
   const scriptProblems = model?.provider === 'script' ? await checkScript(opened, model.id) : [];
-  const found = [...problems, ...scriptProblems].map(asTyped);
+  const found = [...problems, ...scriptProblems, ...(agent ? await checkCopy(opened, agent) : [])].map(asTyped);
   const isGood = agent !== undefined && scriptProblems.length === 0;
   for (const problem of found) report(formatProblem(problem), problem.severity);
   const tools = agent?.setup.tools ?? [];
@@ -44,8 +45,22 @@ export async function check(opened: OpenAgent, flags: Flags, asTyped: (problem: 
 }
 
 async function adviceFor(file: string, agent: Agent): Promise<Advice[]> {
-  const text = await readTextFile(file, 'agent file', maxFileBytes).catch(() => '');
-  return adviceOn(new YamlSource(file, text), agent);
+  return adviceOn(await sourceOf(file), agent);
+}
+
+/** Only a warning, since cases with data of their own still run. */
+async function checkCopy({ file, controller }: OpenAgent, agent: Agent): Promise<Problem[]> {
+  try {
+    if (agent.database && !onlyReads(agent)) await controller.data.requireCopyable?.(agent.database);
+    return [];
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return (await sourceOf(file)).locateAll([{ path: ['database'], message: error.message, warning: true }]);
+  }
+}
+
+async function sourceOf(file: string): Promise<YamlSource> {
+  return new YamlSource(file, await readTextFile(file, 'agent file', maxFileBytes).catch(() => ''));
 }
 
 function listed(tool: Tool): object {
