@@ -22,6 +22,8 @@ export interface Dialect {
   toCell(value: Json): Cell;
   /** For an engine with more types than a cell has: whether a value in a case is the one that it writes as this text. */
   isWrittenAs?(written: Json, text: string): boolean;
+  /** For an error that may come of quoting as another engine does. */
+  quotingAdvice?(error: string, sql: string): string | undefined;
   /** What one of the engine's error messages is about. */
   parseError(message: string): SqlErrorSubject;
   /** A name in SQL, quoted only where it has to be. */

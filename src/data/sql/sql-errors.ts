@@ -14,12 +14,15 @@ export function explainSqlError(
   sql: string,
   tables: TableInfo[] | undefined,
 ): Pick<Flaw, 'message' | 'near'> {
-  const cause = `${subject}: ${error.replace(/\.$/, '')}.`;
+  const advice = dialect.quotingAdvice?.(error, sql);
+  const cause = `${subject}: ${error.replace(/\.$/, '')}.${advice ? ` ${advice}` : ''}`;
   const { missingTable: table, missingColumn: column, qualifier, near } = dialect.parseError(error);
   if (table) {
     const names = tables?.map(({ name }) => name) ?? [];
     const known = names.length > 0 ? t`The tables are: ${names.join(', ')}.` : t`The database has no tables.`;
-    const hint = tables ? `${nameHint(dialect, table, names)} ${known}` : ` ${t`Name a SQLite file under "database".`}`;
+    const hint = tables
+      ? `${caseHint(dialect, table, names) ?? suggestion(table, names)} ${known}`
+      : ` ${t`Name a SQLite file under "database".`}`;
     return { near: table, message: cause + hint };
   }
   if (!column) return { near, message: cause };
@@ -27,9 +30,9 @@ export function explainSqlError(
 }
 
 /** PostgreSQL reads a bare name in lower case, so a name with capitals is missing until it is quoted. */
-function nameHint(dialect: Dialect, missing: string, names: string[]): string {
+function caseHint(dialect: Dialect, missing: string, names: string[]): string | undefined {
   const quoted = names.filter((name) => name !== missing && sameName(name, missing)).map(dialect.writeName)[0];
-  return quoted?.startsWith('"') ? ` ${t`Write it as ${quoted}, with the quotes.`}` : suggestion(missing, names);
+  return quoted?.startsWith('"') ? ` ${t`Write it as ${quoted}, with the quotes.`}` : undefined;
 }
 
 function columnHint(
@@ -53,6 +56,8 @@ function columnHint(
     sameName(word, qualifier) ? (tableAt(at) ?? tableAt(at - 1) ?? []) : [],
   );
   const used = asked ? [asked] : [...new Set(words.flatMap((_, at) => tableAt(at) ?? []))];
+  const quoted = caseHint(dialect, column, used.flatMap(columnsOf));
+  if (quoted) return quoted + used.map(listed).join('');
   // A column that is asked of the wrong table is usually named after another table, or is in one.
   const holders = [
     ...tables.filter(({ name }) => sameName(name, column.replace(/_?(id|name)$/i, ''))),
@@ -62,7 +67,7 @@ function columnHint(
     const joins = joinsTo(dialect, table, used, tables);
     return joins ? `${listed(table)} ${t`The way to it is: ${joins}`}` : [];
   });
-  return (elsewhere ? '' : nameHint(dialect, column, used.flatMap(columnsOf))) + used.map(listed).join('') + elsewhere;
+  return (elsewhere ? '' : suggestion(column, used.flatMap(columnsOf))) + used.map(listed).join('') + elsewhere;
 }
 
 function columnsOf({ columns }: TableInfo): string[] {

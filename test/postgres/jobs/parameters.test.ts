@@ -13,7 +13,7 @@ const { state, live, source } = await share(`
     (2, 'x', 'high', 2.50, 0.2, 0, '2026-01-05', '2026-01-05 20:00', '{}', '{}', 9007199254740992);
   CREATE SCHEMA sales;
   CREATE TABLE sales."Order" (id int PRIMARY KEY, item int REFERENCES item, "placedAt" date);
-  CREATE TABLE "Customer" ()`);
+  CREATE TABLE "Customer" (last int REFERENCES sales."Order", "placedAt" date)`);
 const dialect = dialectOf('postgres');
 const list = (...items: unknown[]) => dialect.toCell(items as never);
 const ids = (where: string) => `SELECT id FROM item WHERE ${where} ORDER BY id`;
@@ -110,6 +110,10 @@ test.each([
   ['SELECT i.cod FROM item i', /Did you mean "code"\? item has: id, code/],
   ['UPDATE item SET cod = 1', /Did you mean "code"/],
   ['SELECT placedAt FROM sales."Order"', /Write it as "placedAt"/],
+  ['SELECT placedAt FROM "Customer"', /Write it as "placedAt"/],
+  ['SELECT count(`id`) FROM `item`', /double quotes.*not in backticks/],
+  ['SELECT [id] FROM [item]', /double quotes.*or brackets/],
+  ['SELECT id FROM item WHERE code = "x"', /Text goes in single quotes/],
   ['SELECT "placedAt" FROM item', /JOIN "sales"."Order" ON "sales"."Order".item = item.id/],
 ])('%s gets help', async (sql, help) => {
   const { tables, facts } = await database.inspect(source, [[sql]]);

@@ -1,4 +1,5 @@
 import type { Json } from '../../../base/json';
+import { t } from '../../../base/l10n';
 import type { Cell } from '../../../core/log/rows';
 import type { Dialect, SqlErrorSubject } from '../../sql/dialect';
 import { dividedParameters } from '../../sql/division';
@@ -17,6 +18,7 @@ export const postgresDialect: Dialect = {
   toCell,
   isWrittenAs,
   parseError,
+  quotingAdvice,
   writeName,
   jsonTypeOf,
   // LIKE minds case here, and takes only text.
@@ -37,6 +39,18 @@ function parseError(message: string): SqlErrorSubject {
     qualifier,
     near: /syntax error at or near "(.+)"/.exec(message)?.[1],
   };
+}
+
+/** Small models write MySQL's and SQL Server's quotes, and the server's message does not point at them. */
+function quotingAdvice(error: string, sql: string): string | undefined {
+  const texts = tokenize(sql).map(({ text }) => text);
+  const { near, missingColumn } = parseError(error);
+  if (near === '[' || texts.includes('`'))
+    return t`Write names in double quotes, as in "Name", and not in backticks or brackets.`;
+  const isCompared = texts.some(
+    (text, at) => text === `"${missingColumn}"` && /^(=|>|i?like)$/i.test(texts[at - 1] ?? ''),
+  );
+  return isCompared ? t`Text goes in single quotes.` : undefined;
 }
 
 function isText(type: string): boolean {
