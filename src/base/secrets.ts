@@ -1,5 +1,6 @@
 import { isObject, type Json } from './json';
 import { hasSecretShape, isCredentialName, isKeyName, isSecret, isSecretName } from './secret-values';
+import { isPostgresUrl } from './server-url';
 import { escapeRegExp } from './text';
 
 export const hiddenMark = '[hidden]';
@@ -9,11 +10,17 @@ const shortestAnywhere = 8;
 /** Hiding a value such as `true` would only garble the text around it. */
 const tooCommon = /^(.{0,2}|true|false|yes|off|none|null)$/is;
 const passwordInAddress = /:\/\/[^/:@\s]*:([^\s]+)@|(?:password|pwd|token|secret|key)=([^&;\s]+)/gi;
+/** A password such as `postgres` or `1234` is ordinary text too. */
+const ordinaryText = /^(.{0,5}|\p{L}\p{Ll}{0,11}|\d{0,8})$/su;
+const databasePassword = /^(PG|POSTGRES_|DB_|DATABASE_)PASSWORD$/;
+/** What stands before a password in a URL, a setting, JSON or a printed environment. */
+const beforePassword = String.raw`://[^/:@\s]*:|(?:pass(?:word|wd)?|pwd?)[\\'"]{0,4} ?(?:=>?|:) ?[\\'"]{0,4}`;
 
 /** The values that a tool was given, and that must not reach the log, the screen or the model. */
 export class Secrets {
   /** Each value, and whether it is known to be a credential. */
   private readonly values = new Map<string, boolean>();
+  private readonly ordinaryPasswords = new Set<string>();
 
   /** Notes a value that was set under these names. One that stands in the agent file is hidden only as a credential. */
   note(value: string, names: string[], from: 'file' | 'environment'): void {
@@ -23,11 +30,21 @@ export class Secrets {
     this.notePasswordsIn(value);
   }
 
+  /** A database's password. One that could be ordinary text is hidden only where it stands as a password. */
+  notePasswords(passwords: string[]): this {
+    for (const password of passwords) {
+      if (!ordinaryText.test(password)) this.add(password, true);
+      else if (password) this.ordinaryPasswords.add(password);
+    }
+    return this;
+  }
+
   /** The credentials among the variables that code inherits. Narrow, since a wrong guess would garble results. */
   noteInherited(environment: Record<string, string>): this {
     for (const [name, value] of Object.entries(environment)) {
       const isNamed = (isSecretName(name) && !/^(OLD)?PWD$/.test(name)) || isKeyName(name);
-      if (isNamed) this.add(value, true);
+      if (databasePassword.test(name)) this.notePasswords([value]);
+      else if (isNamed) this.add(value, true);
       this.notePasswordsIn(value);
     }
     return this;
@@ -40,18 +57,18 @@ export class Secrets {
   }
 
   get isEmpty(): boolean {
-    return this.values.size === 0;
+    return this.values.size === 0 && this.ordinaryPasswords.size === 0;
   }
 
   /** For errors and for what the server prints. */
   hide(text: string): string {
-    return hideAll(text, [...this.values.keys()]);
+    return hideAll(this.hideOrdinaryPasswords(text), [...this.values.keys()]);
   }
 
   /** For results, where a folder or a region that came from a variable is data that the model needs. */
   hideCredentials(text: string): string {
     return hideAll(
-      text,
+      this.hideOrdinaryPasswords(text),
       [...this.values].flatMap(([value, isCredential]) => (isCredential ? [value] : [])),
     );
   }
@@ -66,11 +83,18 @@ export class Secrets {
     );
   }
 
+  private hideOrdinaryPasswords(text: string): string {
+    if (this.ordinaryPasswords.size === 0) return text;
+    const passwords = [...this.ordinaryPasswords].map(escapeRegExp).join('|');
+    return text.replace(new RegExp(`(${beforePassword})(?:${passwords})(?![\\p{L}\\p{N}])`, 'giu'), `$1${hiddenMark}`);
+  }
+
   private notePasswordsIn(value: string): void {
     for (const [, inAddress, inSetting] of value.matchAll(passwordInAddress)) {
       const password = inAddress ?? inSetting ?? '';
-      this.add(password, true);
-      this.add(new URLSearchParams(`=${password.replaceAll('+', '%2B')}`).get('') ?? '', true);
+      const forms = [password, new URLSearchParams(`=${password.replaceAll('+', '%2B')}`).get('') ?? ''];
+      if (inAddress && isPostgresUrl(value)) this.notePasswords(forms);
+      else for (const form of forms) this.add(form, true);
     }
   }
 

@@ -6,7 +6,7 @@ import { own } from '../base/json';
 import { inheritedEnvironment } from '../base/processes/environment';
 import { Secrets } from '../base/secrets';
 import type { Engine } from '../core/ports/engine';
-import type { ProgramStart, Programs, RunningProgram } from '../core/ports/program';
+import type { ProgramStart, Programs, ProgramTerminal, RunningProgram } from '../core/ports/program';
 import { serverVariable } from '../core/ports/redirection';
 import { loadBundle } from '../providers/shared/load-bundle';
 import { hookVariables, installHooks, preload } from '../tools/code/copy/hook-files';
@@ -35,7 +35,7 @@ export class Launcher implements Programs {
 
   async start(start: ProgramStart): Promise<RunningProgram> {
     const { root, database: engine, proxy, instanceMetadata } = this.options;
-    const { program, passesOn, terminal } = start;
+    const { program, passesOn } = start;
     const { folder } = program;
     const dist = join(root, 'dist');
     const scratch = mkdtempSync(join(tmpdir(), 'spotter-program-'));
@@ -85,6 +85,7 @@ export class Launcher implements Programs {
         },
       });
       const env = this.withHooks({ ...variables, ...relay.variables }, start, scratch);
+      const terminal = withoutPasswords(start.terminal, redirection.secrets);
       const child = await startProcess({ command, args, cwd: folder, env, terminal, input, scratch }, cleaner);
       const ended = child.ended.finally(() => data.finish());
       const end = (): Promise<void> => child.end().finally(() => ended);
@@ -120,6 +121,13 @@ export class Launcher implements Programs {
       ...(start.questions && { SPOTTER_ENDS_INPUT: 'yes' }),
     };
   }
+}
+
+/** A failed case quotes its program's output, in which a driver's error can quote the URL. */
+function withoutPasswords(terminal: ProgramTerminal, passwords: string[]): ProgramTerminal {
+  if (terminal.kind !== 'piped') return terminal;
+  const secrets = new Secrets().notePasswords(passwords);
+  return { ...terminal, write: (text) => terminal.write(secrets.hide(text)) };
 }
 
 async function startProcess(launch: ProcessStart, cleaner: Cleaner): Promise<ProgramProcess> {

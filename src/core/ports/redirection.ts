@@ -4,7 +4,7 @@ export interface Redirection {
   address: string;
   /** Variables that the code gets although Spotter's own environment may lack them. */
   variables: Record<string, string>;
-  /** What the checkout's address holds that must not be logged or shown. */
+  /** The passwords of the checkout and of its source, which must not be logged or shown. */
   secrets: string[];
   /** Whether a variable or an argument leads to the checkout. */
   isNamedIn(text: string): boolean;

@@ -10,7 +10,7 @@ import { connectionFailure, replyFailure, statusFailure, type Target } from './f
 import { header, without } from './headers';
 import type { Head, ProgramResponse } from './program-response';
 import { type RequestBody, writeBody } from './request-body';
-import { scrubbed, withoutKeys } from './scrub';
+import { scrubbed, withoutKeys, withoutPasswords } from './scrub';
 import type { Received, Sender } from './service/sender';
 import type { ServiceReply } from './service/service-types';
 import { isEventStream, wholeEventsLength } from './whole-events';
@@ -101,7 +101,7 @@ export class RelayedCall implements ModelCall {
   }
 
   private withoutSecrets(body: JsonObject): JsonObject {
-    return withoutKeys(body, this.parts.secrets ?? []);
+    return withoutPasswords(body, this.parts.secrets ?? []);
   }
 
   private show(): { body: JsonObject; request: ProgramRequest } {

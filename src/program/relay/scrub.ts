@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../base/json';
+import { isObject, type Json, type JsonObject, sameJson } from '../../base/json';
 import { isSecretName } from '../../base/secret-values';
 import { hiddenMark, Secrets, withoutSecretParts } from '../../base/secrets';
 
@@ -23,6 +23,13 @@ export function withoutKeys<Shown extends object>(shown: Shown, credentials: str
   const secrets = new Secrets();
   for (const key of keys) if (text.includes(key)) secrets.note(key, ['credential'], 'environment');
   return secrets.hideCredentialsIn(shown as JsonObject) as Shown;
+}
+
+/** The same object if it has none, so that the program's own bytes are passed on. */
+export function withoutPasswords(body: JsonObject, passwords: string[]): JsonObject {
+  if (passwords.length === 0) return body;
+  const hidden = new Secrets().notePasswords(passwords).hideCredentialsIn(body) as JsonObject;
+  return sameJson(hidden, body) ? body : hidden;
 }
 
 function scrub(name: string, value: Json, isCredential = false): Json {

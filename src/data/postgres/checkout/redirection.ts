@@ -45,8 +45,9 @@ class ServerRedirection implements Redirection {
   ) {
     this.clone = parseConnectionString(url);
     this.address = this.like('', process.env);
-    const { password } = this.clone;
-    this.secrets = password ? [password, encodeURIComponent(password)] : [];
+    // Code can read the source's for itself, as from `.env`.
+    const passwords = [this.clone.password, original?.address.password];
+    this.secrets = passwords.flatMap((password) => (password ? [password, encodeURIComponent(password)] : []));
     const { urlEnv } = source;
     const unset = Object.entries(inFiles).filter(([name]) => process.env[name] === undefined);
     const swapped = unset.map(([name, text]) => [name, this.swap(text, this.clone, process.env)] as const);

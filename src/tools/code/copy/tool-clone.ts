@@ -115,8 +115,7 @@ export class ToolClone implements CodeCopy {
   private async leadTo(url: string): Promise<void> {
     const redirection = await this.parts.database.redirection(this.server, url, this.source.folder);
     this.source = { ...this.source, copy: { path: this.path, redirection, ...this.hooks } };
-    this.secrets = new Secrets();
-    for (const secret of redirection.secrets) this.secrets.note(secret, ['password'], 'environment');
+    this.secrets = new Secrets().notePasswords(redirection.secrets);
   }
 
   private withoutSecrets(outcome: CodeOutcome): CodeOutcome {
