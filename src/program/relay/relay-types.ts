@@ -11,7 +11,7 @@ export interface RelayOptions {
   isHooked: boolean;
   /** False when Spotter answers every call. */
   passesOn: boolean;
-  /** The passwords of the program's database and its clone. They are taken out of a request, where a tool's result or error can bring them. */
+  /** The passwords of the program's database and its clone, which a tool's result or error can bring into a request. */
   secrets?: string[];
   /** Nothing is sent to any service. */
   isOffline?: boolean;
