@@ -172,3 +172,15 @@ test('TRUNCATE is refused by name, even of a table that the branch found empty',
   await refuses(full, 'empties term with TRUNCATE');
   await refuses(bare, 'empties empty with TRUNCATE');
 });
+
+test('a step that chose by reading is checked, even when the source seemed unchanged a moment ago', async () => {
+  const { user, plan, refuses } = await open(`
+    CREATE TABLE class (id int PRIMARY KEY, seats int);
+    CREATE TABLE booking (class int, at timestamptz DEFAULT now());
+    CREATE TABLE audit (id serial PRIMARY KEY);
+    INSERT INTO class VALUES (1, 1);
+    ${trigger('noted', 'AFTER INSERT ON booking FOR EACH ROW', 'INSERT INTO audit DEFAULT VALUES')}`);
+  const planned = await plan('INSERT INTO booking SELECT id FROM class WHERE seats > 0');
+  await user.sql('UPDATE class SET seats = 0');
+  await refuses(planned, 'Nothing was written', { isUnchanged: true });
+});

@@ -51,10 +51,13 @@ export async function writeStep(
 }
 
 /** A run that has to be undone uses up the ids that its triggers draw. It is spared where it can show nothing new. */
-function canSkipSql(work: StepWork, { isReproduced, variation }: Rehearsal): boolean {
+function canSkipSql(work: StepWork, { isReproduced, variation, read }: Rehearsal): boolean {
   const { isUnchanged, rowsOnly } = work.source.plan;
   const { ofEffects, free } = sequencesOf(work);
-  if (!(isUnchanged || rowsOnly) || !isReproduced || ofEffects.length + free.length === 0) return false;
+  const choosesRows = read.length > 0 || work.step.changes?.journal?.direct.some(({ before }) => before);
+  // `isUnchanged` can be seconds old. It stands in for the check only where a run would use up a trigger's own number.
+  const isTrusted = rowsOnly || (isUnchanged && (!choosesRows || free.length > 0));
+  if (!isTrusted || !isReproduced || ofEffects.length + free.length === 0) return false;
   const hasDirect = (test: (table: Table, at: number, cell: Cell) => boolean): boolean =>
     work.approved.some(({ table, rows }) =>
       rows.some((row) => row.inBranch?.some((cell, at) => isDirect(row, at) && test(table, at, cell))),
