@@ -12,10 +12,7 @@ const conversations = () => readdirSync(path('.spotter', 'conversations', 'gimna
 const name = 'Marta entra en R001';
 const testRow = (label: string | RegExp) =>
   suite.editor.page.locator('.test-explorer').getByRole('treeitem', { name: label });
-const [goodSql, badSql] = [
-  'SELECT socio_id, rutina_id FROM socios, rutinas',
-  "SELECT socio_id, 'R003' FROM socios, rutinas",
-];
+const [goodSql, badSql] = ['inscripciones), socio_id, rutina_id', "inscripciones), socio_id, 'R003'"];
 const enrolMarta = [{ calls: [enrol('S003', 'R001')] }, { calls: [cancelLuis] }, { text: 'Marta queda inscrita.' }];
 
 const peek = () => suite.editor.page.locator('.editor-instance .zone-widget');

@@ -59,7 +59,7 @@ test('the form follows the file, and an old result says that it is old', async (
   await run(page);
   await page.getByText('R001: ').waitFor();
 
-  replaceIn(agentFile(), 'ORDER BY rutina_id', 'ORDER BY nombre');
+  replaceIn(agentFile(), 'nivel) ORDER BY rutina_id', 'nivel) ORDER BY nombre');
   await page.getByText('This result is from before your edit.').waitFor();
   await editor.screenshot('try-old');
 
