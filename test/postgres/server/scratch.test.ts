@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Session } from '../../../src/data/postgres/connection/session';
 import { cleanUpAfter } from '../../../src/data/postgres/server/copy-servers';
+import { lockRoles } from '../../../src/data/postgres/server/owner-role';
 import { scratchFolder } from '../../support/files';
 import { adminUrl, createDatabase, createScratchRole, password, plainly, urlWith } from '../support/databases';
 import { startServer } from '../support/server';
@@ -30,7 +31,7 @@ test('a role that lacks rights gets the statements that give them', async () => 
     `ALTER ROLE "${role}" CREATEDB; GRANT SET ON PARAMETER session_replication_role TO "${role}";`,
   );
   expect(await servers.placesInUse()).toEqual([]);
-  await plainly(adminUrl, statements);
+  await plainly(adminUrl, `${lockRoles}; ${statements}`);
   expect(await (await servers.open(place)).list()).toEqual([]);
   expect(await servers.placesInUse()).toEqual([place]);
 });

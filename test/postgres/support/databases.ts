@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import pg from 'pg';
 import { onTestFinished } from 'vitest';
+import { lockRoles } from '../../../src/data/postgres/server/owner-role';
 
 export const adminUrl = process.env.SPOTTER_TEST_POSTGRES;
 /** It needs escaping in a URL, and is easy to search for. */
@@ -49,7 +50,8 @@ export async function createScratchRole(server = adminUrl) {
   const name = `scratch_${randomBytes(5).toString('hex')}`;
   await plainly(
     server,
-    `CREATE ROLE ${name} LOGIN CREATEDB PASSWORD '${password}'; GRANT SET ON PARAMETER session_replication_role TO ${name}`,
+    `${lockRoles}; CREATE ROLE ${name} LOGIN CREATEDB PASSWORD '${password}';
+    GRANT SET ON PARAMETER session_replication_role TO ${name}`,
   );
   const databases = async () =>
     (await plainly(server, `SELECT datname FROM pg_database WHERE datdba = '${name}'::regrole ORDER BY 1`)).flat();

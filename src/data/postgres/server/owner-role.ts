@@ -1,6 +1,10 @@
 import { createHash, createHmac, pbkdf2Sync, randomBytes } from 'node:crypto';
+import { lockKeys } from '../advisory-locks';
 import type { Address } from '../connection/address';
 import type { Session } from '../connection/session';
+
+/** Every grant of one parameter changes the same row of the catalog, and two at once fail. */
+export const lockRoles = `SELECT pg_catalog.pg_advisory_xact_lock(${lockKeys.roles})`;
 
 /** The role that owns the databases with this prefix, where Spotter connects as a superuser. */
 export const ownerRoleOf = (prefix: string): string => `${prefix}owner`;
@@ -10,7 +14,7 @@ export async function prepareOwner(session: Session, admin: Address, prefix: str
   const user = ownerRoleOf(prefix);
   const password = createHmac('sha256', secret).update(user).digest('hex');
   await session.batch(`
-    SELECT pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtextextended('spotter roles', 0));
+    ${lockRoles};
     DO $$ BEGIN CREATE ROLE ${user}; EXCEPTION WHEN duplicate_object THEN END $$;
     ALTER ROLE ${user} LOGIN PASSWORD '${scramVerifier(password)}';
     ALTER ROLE ${user} RESET ALL;
@@ -21,7 +25,7 @@ export async function prepareOwner(session: Session, admin: Address, prefix: str
 export async function dropOwner(session: Session, prefix: string): Promise<void> {
   const user = ownerRoleOf(prefix);
   await session.batch(`
-    SELECT pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtextextended('spotter roles', 0));
+    ${lockRoles};
     DO $$ BEGIN
       DROP OWNED BY ${user};
       DROP ROLE ${user};
