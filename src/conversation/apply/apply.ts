@@ -97,11 +97,10 @@ export async function conflictsNow(target: ApplyTarget): Promise<Refusal | undef
   } = target;
   const plan = planOf(tree, branch, unappliedSteps(tree, branch), ports.store.sealer);
   const outcome = agent.database && (await ports.database.conflictsOf(agent.database, plan));
-  if (outcome?.kind !== 'conflict') return undefined;
-  return explainRefusal(outcome, target, await hasFileChanged(tree, branch, agent, ports.database));
+  return outcome?.kind === 'conflict' ? explainRefusal(outcome, target) : undefined;
 }
 
-async function explainRefusal(refusal: Refusal, target: ApplyTarget, hadChanged: boolean): Promise<Refusal> {
+async function explainRefusal(refusal: Refusal, target: ApplyTarget, hadChanged = false): Promise<Refusal> {
   const { log, branch, agent, ports } = target;
   const isOwn = !hadChanged && !(await hasFileChanged(log.tree, branch, agent, ports.database));
   const conflicts = isOwn ? refusal.conflicts : await attributeToOwnApplies(refusal.conflicts, ports.store);

@@ -1,5 +1,6 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
+import { lockKeys } from '../advisory-locks';
 import { isUserSchema, ownSchema } from '../catalog/catalog';
 import { isServerError } from '../connection/errors';
 import type { Session } from '../connection/session';
@@ -8,7 +9,6 @@ import { withHeldClock } from './rewrite';
 
 /** Made last, so that an installation which was cut short is taken up again. It goes when a script is run on a clone. */
 const mark = `${ownSchema}.has_clock`;
-const lockKey = '1936748404, 2';
 
 /** A part of the schema that can name the clock. `head`, `sql` and `tail` together define it again. */
 interface Definition {
@@ -56,13 +56,13 @@ const definitionsQuery = `
 /** Makes the schema read the held time. It acts once on each database, and needs a session with no transaction open. */
 export async function installClock(session: Session): Promise<void> {
   if (await hasClock(session)) return;
-  await session.batch(`SELECT pg_advisory_lock(${lockKey})`);
+  await session.batch(`SELECT pg_advisory_lock(${lockKeys.clock})`);
   try {
     if (await hasClock(session)) return;
     await rewriteSchema(session);
     await session.batch(`CREATE TABLE ${mark} ()`);
   } finally {
-    if (session.isOpen) await session.batch(`SELECT pg_advisory_unlock(${lockKey})`);
+    if (session.isOpen) await session.batch(`SELECT pg_advisory_unlock(${lockKeys.clock})`);
   }
 }
 

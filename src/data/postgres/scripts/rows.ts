@@ -1,5 +1,5 @@
 import { quoteIdentifier } from '../../sql/tokens';
-import { ownRowsOf, type Relation } from '../catalog/catalog';
+import { ownRowsOf, type Relation, storedColumns } from '../catalog/catalog';
 import type { Session } from '../connection/session';
 import { quoteLiteral, type Text } from '../values';
 
@@ -22,7 +22,7 @@ export function rowsQuery(relation: Relation, replacements: Replacements): strin
 
 /** INSERT statements with a row on each line, in an order that depends on the values alone. It needs a transaction. */
 export async function* insertsOf(session: Session, relation: Relation, rows: string): AsyncGenerator<string> {
-  const columns = relation.columns.flatMap(({ name, isGenerated }) => (isGenerated ? [] : quoteIdentifier(name)));
+  const columns = storedColumns(relation);
   const order = relation.key.map((name) => `found.${quoteIdentifier(name)}`).join() || 'ROW(found.*)::text COLLATE "C"';
   const head = `INSERT INTO ${relation.qualified} (${columns.join(', ')}) OVERRIDING SYSTEM VALUE VALUES`;
   await session.query(`DECLARE dumped CURSOR FOR SELECT ${columns.join()} FROM (${rows}) found ORDER BY ${order}`);
