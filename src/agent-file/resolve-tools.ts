@@ -84,8 +84,12 @@ async function resolveEntry(
     return { tools: [], flaws, isComplete: true };
   try {
     const found = await list(source, database);
-    const tools = (found ?? []).map((tool) => codeTool(tool, source, written, entry, dialectOf(database?.engine)));
-    return { tools, flaws: found ? unknownNames(written, tools) : [], isComplete: found !== undefined };
+    const all = (found ?? []).map((tool) => codeTool(tool, source, written, entry, dialectOf(database?.engine)));
+    const leftOut = (found ?? []).flatMap(({ flaw }, at) =>
+      flaw && all[at]?.enabled !== false ? { path: [kind], message: flaw, warning: true } : [],
+    );
+    const tools = all.filter((_, at) => !found?.[at]?.flaw);
+    return { tools, flaws: found ? [...leftOut, ...unknownNames(written, all)] : [], isComplete: found !== undefined };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     return { tools: [], flaws: [{ path: [kind], message: error.message }], isComplete: false };

@@ -70,6 +70,8 @@ export interface FoundTool extends ToolSpec {
   revision?: string;
   /** Where it is defined in its source file, from 1. */
   line?: number;
+  /** Why it cannot be offered. It is left out, with this as a warning. */
+  flaw?: string;
 }
 
 export interface CodeScope {

@@ -1,6 +1,6 @@
 import { type Json, replaceBigIntegers } from '../../base/json';
 
-/* The SDK parses results with JSON.parse, which would round a 64-bit id. So it gets each as a marked string. */
+/* JSON.parse would round a 64-bit id, so each is read as a marked string. */
 
 export function markBigIntegers(json: string): string {
   return replaceBigIntegers(json, (digits) => `"\\u0000${digits}"`);
@@ -11,17 +11,20 @@ export function exactText(value: Json): string {
   return JSON.stringify(value).replace(/(?<!\\)"\\u0000(-?\d+)"/g, '$1');
 }
 
-/** For a response's body, which is JSON or server-sent events. No JSON string spans two lines. */
-export function markBigIntegersInStream(): TransformStream<string, string> {
-  const marked = (line: string): string => (/^(id|retry):/.test(line) ? line : markBigIntegers(line));
-  let unfinished = '';
-  return new TransformStream({
-    transform(text, controller) {
-      const lines = text.split('\n');
-      lines[0] = unfinished + lines[0];
-      unfinished = lines.pop() ?? '';
-      for (const line of lines) controller.enqueue(`${marked(line)}\n`);
-    },
-    flush: (controller) => controller.enqueue(marked(unfinished)),
-  });
+/** A string as it is, and any other marked value as JSON. Empty for what is absent. */
+export function plainText(value: Json | undefined): string {
+  if (value === undefined || value === null) return '';
+  return typeof value === 'string' && !digitsOf(value) ? value : exactText(value);
+}
+
+/** A reviver for marked schemas. A bound stays a number, a default is left to the server, and an id is its digits. */
+export function unmarkInSchema(key: string, value: Json): Json | undefined {
+  const digits = digitsOf(value);
+  if (!digits) return value;
+  if (/^(exclusiveM|m)(in|ax|ultipleOf)/.test(key)) return Number(digits);
+  return key === 'default' ? undefined : digits;
+}
+
+function digitsOf(value: Json): string | undefined {
+  return typeof value === 'string' ? /^\0(-?\d+)$/.exec(value)?.[1] : undefined;
 }

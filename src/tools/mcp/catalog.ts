@@ -1,31 +1,45 @@
 import { createHash } from 'node:crypto';
-import type { Tool } from '@modelcontextprotocol/sdk/types.js';
-import type { JsonObject } from '../../base/json';
+import { isObject, type Json } from '../../base/json';
+import { t } from '../../base/l10n';
 import type { FoundTool } from '../../core/ports/tool-host';
+import { fieldsOf } from './messages';
 
 /** A server's tools by the names that the model knows, each with the name that the server knows. */
 export type Catalog = Map<string, { tool: FoundTool; serverName: string }>;
 
 const legalName = /^[\w-]{1,64}$/;
 
-export function catalogOf(tools: Tool[], revision: string): Catalog {
-  // A tool that can only run as a task would refuse every call.
-  const callable = tools.filter((tool) => tool.execution?.taskSupport !== 'required');
-  const names = [...new Set(callable.map((tool) => tool.name))];
-  return new Map(
-    callable.map((tool) => {
-      const name = nameForModels(tool.name, names);
-      const description = tool.description?.trim() || tool.title || tool.annotations?.title;
-      const found: FoundTool = {
-        name,
-        ...(description && { description }),
-        input: tool.inputSchema as JsonObject,
-        ...(tool.outputSchema && { output: tool.outputSchema as JsonObject }),
-        revision,
-      };
-      return [name, { tool: found, serverName: tool.name }];
-    }),
-  );
+/** `listed` is what the server sent, whose schemas are judged where every tool's are. */
+export function catalogOf(listed: Json[], revision: string): Catalog {
+  const names = [...new Set(listed.map(fieldsOf).flatMap(({ name }) => (isText(name) ? name : [])))];
+  const catalog: Catalog = new Map();
+  for (const [index, entry] of listed.map(fieldsOf).entries()) {
+    const { name: serverName, inputSchema, outputSchema } = entry;
+    // A tool that can only run as a task would refuse every call.
+    if (fieldsOf(entry.execution).taskSupport === 'required') continue;
+    if (!isText(serverName)) {
+      const flaw = t`Tool ${index + 1} in the server's list has no name, so it is left out. Tell the server's author.`;
+      catalog.set(`#${index}`, { tool: { name: '', input: {}, flaw }, serverName: '' });
+      continue;
+    }
+    const name = nameForModels(serverName, names);
+    const description = [entry.description, entry.title, fieldsOf(entry.annotations).title].find(isText)?.trim();
+    const tool: FoundTool = {
+      name,
+      ...(description && { description }),
+      input: isObject(inputSchema) ? inputSchema : { type: 'object', properties: {} },
+      ...(isObject(outputSchema) && { output: outputSchema }),
+      revision,
+    };
+    if (!isObject(inputSchema) && (inputSchema ?? true) !== true)
+      tool.flaw = t`The tool ${name} is left out, because its inputSchema is not an object. Tell the server's author.`;
+    catalog.set(name, { tool, serverName });
+  }
+  return catalog;
+}
+
+function isText(value: Json | undefined): value is string {
+  return typeof value === 'string' && value.trim() !== '';
 }
 
 /** MCP allows dots and longer names, and models' APIs do not. */

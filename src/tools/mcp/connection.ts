@@ -1,25 +1,20 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js';
-import {
-  CallToolResultSchema,
-  ListToolsResultSchema,
-  LoggingMessageNotificationSchema,
-  McpError,
-  type Tool,
-  ToolListChangedNotificationSchema,
-} from '@modelcontextprotocol/sdk/types.js';
+import { McpError, ResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import type { JsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/types.js';
 import { version } from '../../../package.json';
 import { messageOf } from '../../base/errors';
-import type { JsonObject } from '../../base/json';
+import type { Json, JsonObject } from '../../base/json';
 import { t } from '../../base/l10n';
 import { summarize } from '../../base/text';
 import type { CodeOutcome } from '../../core/ports/tool-host';
+import { unmarkInSchema } from './big-integers';
 import { type Catalog, catalogOf } from './catalog';
 import { outcomeOfResult } from './content';
 import { HttpLink } from './http-link';
 import { ExpiredSession, type Link, RequestRefused, ServerError } from './link';
+import { fieldsOf, resultOf } from './messages';
 import type { Server } from './server';
 import { ServerLog } from './server-log';
 import { StdioLink } from './stdio-link';
@@ -48,12 +43,10 @@ export class Connection {
     const fail = (failure: ServerError): void => this.fail(failure);
     this.log = new ServerLog(secrets);
     this.link = 'url' in address ? new HttpLink(address, secrets, fail) : new StdioLink(address, this.log, fail);
-    this.client.setNotificationHandler(ToolListChangedNotificationSchema, () => {
-      this.catalog = undefined;
-    });
-    this.client.setNotificationHandler(LoggingMessageNotificationSchema, ({ params: { level, data } }) =>
-      this.log.line(`${level}: ${typeof data === 'string' ? data : JSON.stringify(data)}`),
-    );
+    this.client.fallbackNotificationHandler = async ({ method, params }) => {
+      if (method === 'notifications/tools/list_changed') this.catalog = undefined;
+      if (method === 'notifications/message') this.log.line(String(params?.line));
+    };
   }
 
   get isUsable(): boolean {
@@ -87,10 +80,8 @@ export class Connection {
   /** An abort tells the server to stop. */
   async call(name: string, input: JsonObject, signal: AbortSignal): Promise<CodeOutcome> {
     const request = { method: 'tools/call', params: { name, arguments: input } } as const;
-    const result = await this.request(() =>
-      this.client.request(request, CallToolResultSchema, { ...noTimeout, signal }),
-    );
-    return outcomeOfResult(result, this.server.secrets);
+    const result = await this.request(() => this.client.request(request, ResultSchema, { ...noTimeout, signal }));
+    return outcomeOfResult(resultOf(result), this.server.secrets);
   }
 
   /** A whole sentence for an error of this connection's, with no secret in it. */
@@ -114,18 +105,21 @@ export class Connection {
     this.connected ??= this.request(() => this.client.connect(this.link.transport, noTimeout));
     await this.connected;
     if (!this.client.getServerCapabilities()?.tools) return new Map();
-    const tools: Tool[] = [];
-    const cursors = new Set<string | undefined>();
-    let cursor: string | undefined;
+    const tools: Json[] = [];
+    const cursors = new Set<Json | undefined>();
+    let cursor: Json | undefined;
     do {
       if (cursors.has(cursor) || Math.max(tools.length, cursors.size) > maxTools) {
         throw new ServerError(() => t`lists tools without end. Check how it pages tools/list.`);
       }
       cursors.add(cursor);
       const request = { method: 'tools/list', ...(cursor && { params: { cursor } }) } as const;
-      const page = await this.request(() => this.client.request(request, ListToolsResultSchema, noTimeout));
-      for (const tool of page.tools) tools.push(tool);
-      cursor = page.nextCursor;
+      const page = await this.request(() => this.client.request(request, ResultSchema, noTimeout));
+      const { tools: listed = null, nextCursor } = fieldsOf(resultOf(page, unmarkInSchema));
+      if (listed !== null && !Array.isArray(listed))
+        throw new ServerError(() => t`gave its tools as something other than a list. Check its answer to tools/list.`);
+      for (const tool of listed ?? []) tools.push(tool);
+      cursor = nextCursor;
     } while (cursor);
     return catalogOf(tools, `${this.client.getServerVersion()?.version} ${this.server.codeDigest}`.trim());
   }

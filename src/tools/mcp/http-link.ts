@@ -4,7 +4,6 @@ import { codeOf, messageOf } from '../../base/errors';
 import { t } from '../../base/l10n';
 import type { Secrets } from '../../base/secrets';
 import { summarize } from '../../base/text';
-import { markBigIntegersInStream } from './big-integers';
 import {
   ExpiredSession,
   type Link,
@@ -14,6 +13,7 @@ import {
   RequestRefused,
   ServerError,
 } from './link';
+import { readableBody } from './messages';
 import type { UrlAddress } from './server';
 
 const sessionEndMs = 1000;
@@ -64,8 +64,8 @@ export class HttpLink implements Link {
     const response = await sent.catch((error: unknown) => Promise.reject(networkError(error)));
     if (!response.body) return response;
     const received = this.bounded(response.body, streams?.signal);
-    const isResult = String(init.body).includes('"method":"tools/call"') || headers.has('last-event-id');
-    const bounded = new Response(isResult ? withBigIntegersMarked(received) : received, response);
+    const type = response.headers.get('content-type') ?? '';
+    const bounded = new Response(response.ok ? readableBody(received, type) : received, response);
     if (response.status < 400 || init.method !== 'POST') return bounded;
     const body = this.secrets.hide(await bounded.text().catch(() => ''));
     throw statusError(response.status, body, headers.has('mcp-session-id'));
@@ -87,13 +87,6 @@ export class HttpLink implements Link {
     });
     return counter.readable;
   }
-}
-
-function withBigIntegersMarked(body: ReadableStream): ReadableStream<Uint8Array> {
-  return body
-    .pipeThrough(new TextDecoderStream())
-    .pipeThrough(markBigIntegersInStream())
-    .pipeThrough(new TextEncoderStream());
 }
 
 function networkError(error: unknown): ServerError {

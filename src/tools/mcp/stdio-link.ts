@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
-import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
+import { serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
-import { codeOf, messageOf } from '../../base/errors';
+import { codeOf } from '../../base/errors';
 import { t } from '../../base/l10n';
 import { type Ending, UserProcess } from '../../base/processes/user-process';
-import { markBigIntegers } from './big-integers';
 import { type Link, maxOutputBytes, type OnBroken, outputLimitError, RequestRefused, ServerError } from './link';
+import { readMessages } from './messages';
 import type { CommandAddress } from './server';
 import type { ServerLog } from './server-log';
 
@@ -82,14 +82,9 @@ export class StdioLink implements Link, Transport {
     lines[0] = this.unfinishedLine + lines[0];
     this.unfinishedLine = lines.pop() ?? '';
     for (const line of lines) {
-      const { stray, message } = parseLine(line.includes('"structuredContent"') ? markBigIntegers(line) : line);
+      const { stray, messages } = parseLine(line);
       if (stray.trim()) this.log.line(stray.trimEnd());
-      try {
-        if (message) this.onmessage?.(message);
-      } catch (error) {
-        // The SDK overflows the stack on a message that nests too deeply, and nothing above would catch it.
-        this.log.line(`A message could not be read: ${messageOf(error)}`);
-      }
+      for (const message of messages) this.onmessage?.(message);
     }
   }
 
@@ -118,14 +113,11 @@ export class StdioLink implements Link, Transport {
 }
 
 /** A print without a line break ends up in front of the next message. */
-function parseLine(line: string): { stray: string; message?: JSONRPCMessage } {
-  if (!line.includes('"jsonrpc"')) return { stray: line };
-  for (const start of new Set([0, line.search(/\{\s*"(jsonrpc|id|result|error|method)"/)])) {
-    try {
-      if (start >= 0) return { stray: line.slice(0, start), message: deserializeMessage(line.slice(start)) };
-    } catch {
-      // It is not a message from here on.
-    }
+function parseLine(line: string): { stray: string; messages: JSONRPCMessage[] } {
+  const starts = line.includes('"jsonrpc"') ? [0, line.search(/\{\s*"(jsonrpc|id|result|error|method)"/)] : [];
+  for (const start of new Set(starts)) {
+    const messages = start < 0 ? [] : readMessages(line.slice(start));
+    if (messages.length > 0) return { stray: line.slice(0, start), messages };
   }
-  return { stray: line };
+  return { stray: line, messages: [] };
 }

@@ -84,7 +84,7 @@ describe('a call', () => {
     ['floodLine', error(/sent more than 16 MB/)],
     ['floodLines', { ...error(/sent more than 16 MB/), log: expect.stringMatching(/^\[Earlier output was left/) }],
     ['floodErrors', { ...error(/sent more than 16 MB/), log: expect.stringContaining('debugging the tool') }],
-    ['malformed', error(/not valid MCP \(content: /)],
+    ['malformed', { kind: 'done', text: 'text' }],
     ['reject', error(/answered with an error: MCP error -32603: bad \[hidden\]\.$/)],
     ['print', { kind: 'done', text: 'fine', log: expect.stringMatching(/a line\n\{"not":"mcp"\}\n.*no break/s) }],
     ['print', { log: expect.stringContaining('warning: low disk') }],
