@@ -16,7 +16,8 @@ export function placeToolFlaws({ name, origin }: DeclaredTool, entry: AgentEntry
   const written = entry.tools?.[origin.entry] ?? {};
   return flaws.flatMap((flaw): Flaw[] => {
     const key = String(flaw.path[0]);
-    if (key in (own(written.tools ?? {}, name) ?? {}))
+    if (key === 'tools') return [{ ...flaw, path: [...base, ...flaw.path] }];
+    if (key !== 'authorize' && key in (own(written.tools ?? {}, name) ?? {}))
       return [{ ...flaw, path: [...base, 'tools', name, ...flaw.path] }];
     if (!origin.code || key in written) return [{ ...flaw, path: [...base, ...flaw.path] }];
     const message = t`The tool ${name}: ${flaw.message} Or leave it out, with tools: { ${name}: { enabled: false } }.`;
@@ -67,7 +68,7 @@ const providerKeys: Partial<Record<keyof ModelSettings, ProviderName[]>> = {
   reasoningEffort: ['bedrock', 'anthropic', 'openai', 'local'],
 };
 
-export const keysInProgramsCode = ['system', 'tools', 'toolChoice', 'conversationManager', 'context'];
+export const keysInProgramsCode = ['system', 'systemFile', 'tools', 'toolChoice', 'conversationManager', 'context'];
 
 /** These would have no effect on a program, and a rule that is silently not applied is worse than an error. */
 function programFlaws(entry: AgentEntry): Flaw[] {

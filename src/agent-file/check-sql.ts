@@ -8,24 +8,39 @@ import type { StatementFacts } from '../core/ports/engine';
 import type { TableInfo } from '../core/ports/table-info';
 import type { Dialect } from '../data/sql/dialect';
 import { explainSqlError } from '../data/sql/sql-errors';
-import type { ToolEntry } from './definition';
+import type { DeclaredTool, ToolEntry } from './definition';
 
 interface Statement {
   sql: string;
   /** Within the tool. */
   path: Path;
   role: 'main' | 'empty' | 'authorize';
+  /** What the model is told if it finds no row: a rule's message, or an `orElse`. */
+  otherwise?: { text: string; path: Path };
 }
 
 /** All the SQL of a tool, in the order in which it is prepared. */
-export function statementsOf({ sql, empty, authorize }: ToolEntry): Statement[] {
-  const statements: Statement[] = [];
-  if (authorize) statements.push({ sql: authorize.sql, path: ['authorize', 'sql'], role: 'authorize' });
-  if (typeof sql === 'string') statements.push({ sql, path: ['sql'], role: 'main' });
-  else statements.push(...sql.map((text, index): Statement => ({ sql: text, path: ['sql', index], role: 'main' })));
-  if (typeof empty === 'object' && empty.sql)
-    statements.push({ sql: empty.sql, path: ['empty', 'sql'], role: 'empty' });
-  return statements;
+export function statementsOf(tool: DeclaredTool): Statement[] {
+  const { sql, empty, rules } = tool;
+  const inMap = (role: Statement['role'], path: Path, sql: string, key: string, text?: string): Statement => ({
+    sql,
+    role,
+    path: [...path, 'sql'],
+    ...(text && { otherwise: { text, path: [...path, key] } }),
+  });
+  const main: Statement[] =
+    typeof sql === 'string'
+      ? [{ sql, path: ['sql'], role: 'main' }]
+      : sql.map((each, index) =>
+          typeof each === 'string'
+            ? { sql: each, path: ['sql', index], role: 'main' }
+            : inMap('main', ['sql', index], each.sql, 'orElse', each.orElse),
+        );
+  return [
+    ...rules.map(({ path, sql, message }) => inMap('authorize', path, sql, 'message', message)),
+    ...main,
+    ...(typeof empty === 'object' && empty.sql ? [inMap('empty', ['empty'], empty.sql, 'result')] : []),
+  ];
 }
 
 export function argumentNames(tool: Pick<ToolEntry, 'input'>): string[] {
@@ -36,8 +51,31 @@ export function toolWrites(facts: StatementFacts[]): boolean {
   return facts.some((fact) => fact.error === undefined && fact.writes);
 }
 
+function columnsOf(fact: StatementFacts | undefined): string[] {
+  return fact && fact.error === undefined ? fact.columns : [];
+}
+
+/**
+ * The columns of a tool's result, from the last statement that has all those that `result` and `sets` name. A query
+ * that is only there for its `orElse` gives none. `rowsFrom` is as in `SqlJob`.
+ */
+export function resultSourceOf(tool: DeclaredTool, facts: StatementFacts[]): { columns: string[]; rowsFrom?: number } {
+  const main = statementsOf(tool).flatMap((each, at) => (each.role === 'main' ? { ...each, fact: facts[at] } : []));
+  const columns = main.map(({ fact }) => columnsOf(fact));
+  const fields = fieldsOf(tool.result ?? '').flatMap(({ name, escaped }) => (escaped ? [] : name));
+  const needed = [...fields.filter((name) => !argumentNames(tool).includes(name)), ...Object.values(tool.sets ?? {})];
+  const last = columns.findLastIndex((names) => names.length > 0);
+  const at = main.findLastIndex(({ otherwise, fact }, index) => {
+    const names = columnsOf(fact);
+    const isGuard = otherwise && fact && !toolWrites([fact]) && (index < main.length - 1 || toolWrites(facts));
+    return names.length > 0 && needed.every((name) => names.includes(name)) && (needed.length > 0 || !isGuard);
+  });
+  const from = at < 0 && needed.length > 0 ? last : at;
+  return { columns: columns[from] ?? [], ...(from !== last && { rowsFrom: from }) };
+}
+
 /** What can be told without the database. Paths are within the tool. */
-export function parameterFlaws(tool: ToolEntry, context: Context, dialect: Dialect): Flaw[] {
+export function parameterFlaws(tool: DeclaredTool, context: Context, dialect: Dialect): Flaw[] {
   const names = argumentNames(tool);
   const declared =
     names.length > 0 ? t`The arguments are: ${names.join(', ')}.` : t`Declare it under input.properties.`;
@@ -66,30 +104,31 @@ export function parameterFlaws(tool: ToolEntry, context: Context, dialect: Diale
 
 /** What preparing the tool's SQL showed. Paths are within the tool. */
 export function sqlFlaws(
-  tool: ToolEntry,
+  tool: DeclaredTool,
   facts: StatementFacts[],
   tables: TableInfo[] | undefined,
   dialect: Dialect,
 ): Flaw[] {
   const flaws: Flaw[] = [];
-  const columns: Partial<Record<Statement['role'], string[]>> = {};
-  for (const [index, { sql, path, role }] of statementsOf(tool).entries()) {
+  const statements = statementsOf(tool);
+  for (const [index, { sql, path, role }] of statements.entries()) {
     const fact = facts[index];
     if (!fact) continue;
     if (fact.error !== undefined)
       flaws.push({ path, ...explainSqlError(dialect, t`The SQL cannot be prepared`, fact.error, sql, tables) });
     else if (role !== 'main' && fact.writes)
       flaws.push({ path, message: t`${role}.sql may only read. Write it as a SELECT.` });
-    else if (fact.columns.length > 0) columns[role] = fact.columns;
   }
   if (flaws.length > 0) return flaws;
-  const { result, empty, authorize } = tool;
+  const { result, empty } = tool;
   const check = (template: string | undefined, path: Path, available: string[] = []): Flaw[] =>
     templateFlaws(template ?? '', path, [...new Set([...available, ...argumentNames(tool)])]);
   return [
-    ...check(result, ['result'], columns.main),
-    ...(typeof empty === 'object' ? check(empty.result, ['empty', 'result'], columns.empty) : check(empty, ['empty'])),
-    ...check(authorize?.message, ['authorize', 'message']),
+    ...check(result, ['result'], resultSourceOf(tool, facts).columns),
+    ...(typeof empty === 'object'
+      ? check(empty.result, ['empty', 'result'], columnsOf(facts[statements.findIndex(({ role }) => role === 'empty')]))
+      : check(empty, ['empty'])),
+    ...statements.flatMap(({ otherwise }) => (otherwise ? check(otherwise.text, otherwise.path) : [])),
   ];
 }
 

@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import type { JsonObject } from '../base/json';
+import type { Path } from '../base/problems';
 import type { Agent, Origin } from '../core/agent';
 import type { EngineName } from '../core/log/data-state';
 import {
@@ -8,6 +9,7 @@ import {
   type Context,
   defaultLimits,
   type Limits,
+  type Rule,
   type Setup,
   staysInDatabase,
   type Tool,
@@ -23,6 +25,7 @@ import { agentStem } from './names';
 export interface AgentEntry {
   name?: string;
   system?: string;
+  systemFile?: string;
   /** Only a program can do without. */
   model?: ModelSettings;
   program?: Pick<Program, 'command' | 'env'> & { effects?: Effects };
@@ -41,7 +44,8 @@ export interface ToolRules {
   description?: string;
   enabled?: boolean;
   approval?: Approval;
-  authorize?: { sql: string; message?: string };
+  authorize?: Rule | Rule[];
+  sets?: Tool['sets'];
   output?: JsonObject;
   effects?: Effects;
   ignoreAdvice?: string[];
@@ -64,11 +68,17 @@ export interface WrittenTool extends Partial<ToolEntry> {
   tools?: Record<string, ToolRules>;
 }
 
+export interface ListedStatement {
+  sql: string;
+  orElse?: string;
+}
+
 export interface ToolEntry extends ToolRules {
   name: string;
   reveal?: string[];
   input?: JsonObject;
-  sql: string | string[];
+  tables?: Record<string, boolean | string>;
+  sql: string | (string | ListedStatement)[];
   result?: string;
   empty?: string | { sql?: string; result: string };
 }
@@ -78,7 +88,10 @@ export interface DeclaredTool extends ToolEntry {
   kind: Tool['kind'];
   origin: Origin;
   revision?: string;
+  /** Its entry's rules, and then its own. `path` is a rule's place within the entry. */
+  rules: (Rule & { path: Path })[];
   hidden?: HiddenColumns;
+  rowsFrom?: number;
 }
 
 /** A program has limits of its own, so these only end one that has run away or hung. */
@@ -91,8 +104,13 @@ function template(text: string): string {
   return text.replace(/\n$/, '');
 }
 
+export function listedStatements({ sql }: Pick<ToolEntry, 'sql'>): ListedStatement[] {
+  return [sql].flat().map((each) => (typeof each === 'string' ? { sql: each } : each));
+}
+
 function toolOf(declared: DeclaredTool, writes: boolean, engine: EngineName | undefined): Tool {
-  const { kind, name, description, result, authorize, output, effects = 'outside', revision, hidden } = declared;
+  const { kind, name, description, result, sets, output, effects = 'outside', revision, hidden, rowsFrom } = declared;
+  const authorize = declared.rules.map(({ sql, message }) => ({ sql, ...(message && { message }) }));
   const empty = typeof declared.empty === 'string' ? { result: declared.empty } : declared.empty;
   const head = {
     name,
@@ -102,13 +120,22 @@ function toolOf(declared: DeclaredTool, writes: boolean, engine: EngineName | un
     enabled: declared.enabled ?? true,
     approval: declared.approval ?? (writes || !staysInDatabase[kind] ? 'ask' : 'never'),
   };
-  const tail = { ...(authorize && { authorize }), ...(output && { output }), ...(hidden && { hidden }) };
+  const tail = {
+    ...(authorize.length > 0 && { authorize }),
+    ...(sets && { sets }),
+    ...(output && { output }),
+    ...(hidden && { hidden }),
+  };
   if (kind === 'schema' || kind === 'query') return { kind, ...head, ...tail };
   if (kind !== 'sql') return { kind, ...head, effects, ...(revision && { revision }), ...tail };
+  const statements = listedStatements(declared);
+  const orElse = statements.map((each) => (each.orElse ? template(each.orElse) : null));
   return {
     kind,
     ...head,
-    sql: [declared.sql].flat().map((statement) => statement.trim()),
+    sql: statements.map(({ sql }) => sql.trim()),
+    ...(orElse.some(Boolean) && { orElse }),
+    ...(rowsFrom !== undefined && { rowsFrom }),
     writes,
     ...(result !== undefined && { result: template(result) }),
     ...(empty && { empty: { ...empty, result: template(empty.result) } }),

@@ -10,11 +10,12 @@ import type { Engine, Inspection } from '../core/ports/engine';
 import { dialectOf } from '../data/dialects';
 import { unusableNotes } from '../data/sql/unusable';
 import { entryFlaws, placeToolFlaws } from './check-entry';
-import { sqlFlaws, statementsOf, toolWrites } from './check-sql';
+import { resultSourceOf, sqlFlaws, statementsOf, toolWrites } from './check-sql';
 import { databaseFlaws, databaseOf, databasePlace, withoutQuotedLogin } from './database';
 import { type AgentEntry, agentOf } from './definition';
 import { hiddenColumnsOf, revealFlaws, wholeRowFlaws } from './hidden-columns';
 import { maxFileBytes } from './names';
+import { promptOf } from './prompt';
 import { type ListTools, resolveTools } from './resolve-tools';
 import { NotSaved } from './saved-server';
 import { YamlSource } from './yaml/yaml-source';
@@ -47,13 +48,18 @@ export async function checkAgent(
   const entry = read.value as unknown as AgentEntry;
   const written = databaseFlaws(entry);
   if (written.some(({ warning }) => !warning)) return { problems: source.locateAll(written) };
-  const resolved = await resolveTools(file, entry, listTools);
+  const [resolved, prompt] = await Promise.all([resolveTools(file, entry, listTools), promptOf(file, entry)]);
   const { tools } = resolved;
   const databaseSource = databaseOf(file, entry);
   const dialect = dialectOf(databaseSource?.engine);
   const statements = tools.map((tool) => statementsOf(tool).map(({ sql }) => sql));
   const [flaws, inspection] = await Promise.all([
-    entryFlaws(entry, resolved, schemas, dialect).then((found) => [...written, ...resolved.flaws, ...found]),
+    entryFlaws(entry, resolved, schemas, dialect).then((found) => [
+      ...written,
+      ...prompt.flaws,
+      ...resolved.flaws,
+      ...found,
+    ]),
     database.inspect(databaseSource, statements).catch((error: unknown): Inspection | UserError => {
       if (error instanceof UserError) return error;
       throw error;
@@ -85,7 +91,12 @@ export async function checkAgent(
   const guarded = tools.map((tool, index) => ({
     ...tool,
     hidden: hiddenColumnsOf(tool, facts[index] ?? [], tables, dialect),
+    rowsFrom: resultSourceOf(tool, facts[index] ?? []).rowsFrom,
   }));
   const named = databaseSource && { ...databaseSource, name: name ?? databaseSource.name };
-  return { agent: agentOf(file, entry, named, guarded, facts.map(toolWrites)), problems, tables };
+  return {
+    agent: agentOf(file, { ...entry, system: prompt.system }, named, guarded, facts.map(toolWrites)),
+    problems,
+    tables,
+  };
 }

@@ -2,15 +2,13 @@ import { dirname } from 'node:path';
 import { UserError } from '../base/errors';
 import { own } from '../base/json';
 import { t } from '../base/l10n';
-import type { Flaw } from '../base/problems';
+import type { Flaw, Path } from '../base/problems';
 import { suggestion } from '../base/suggest';
 import type { Agent } from '../core/agent';
 import { legalName } from '../core/loop/request';
 import { isServer } from '../core/ports/database-source';
 import type { FoundTool, ToolSource } from '../core/ports/tool-host';
 import { dialectOf } from '../data/dialects';
-import type { Dialect } from '../data/sql/dialect';
-import { textOf } from '../data/sql/tokens';
 import { builtinsFor } from './builtins';
 import { databaseOf } from './database';
 import type { AgentEntry, DeclaredTool, ToolEntry, ToolRules, WrittenTool } from './definition';
@@ -26,16 +24,16 @@ export interface ResolvedTools {
   isComplete: boolean;
 }
 
-const rules = ['enabled', 'approval', 'authorize', 'output', 'ignoreAdvice'];
-const codeRules = [...rules, 'effects', 'tools'];
+const anyToolKeys = ['enabled', 'approval', 'authorize', 'output', 'ignoreAdvice'];
+const codeRules = [...anyToolKeys, 'effects', 'sets', 'tools'];
 const codeKeys = [...codeRules, 'env', 'databaseEnv'];
 /** The key that makes an entry a kind of tool, and the others that it can have. */
 const keysByKind = {
-  builtin: [...rules, 'description', 'reveal'],
+  builtin: [...anyToolKeys, 'description', 'reveal', 'tables'],
   module: codeKeys,
   python: codeKeys,
   mcp: codeKeys,
-  sql: [...rules, 'name', 'description', 'input', 'result', 'empty'],
+  sql: [...anyToolKeys, 'name', 'description', 'input', 'result', 'empty', 'sets'],
 };
 const kinds = Object.keys(keysByKind) as (keyof typeof keysByKind)[];
 
@@ -70,8 +68,8 @@ async function resolveEntry(
   const kind = kinds.find((key) => key in written) ?? 'sql';
   const flaws = [...misplacedKeys(written, kind), ...serverFlaws(written)];
   if (flaws.length > 0) return { tools: [], flaws, isComplete: false };
-  const one = (tool: Omit<DeclaredTool, 'origin'>): ResolvedTools => ({
-    tools: [{ ...tool, origin: { entry } }],
+  const one = (tool: Omit<DeclaredTool, 'origin' | 'rules'>): ResolvedTools => ({
+    tools: [{ ...tool, rules: rulesOf(written, []), origin: { entry } }],
     flaws,
     isComplete: true,
   });
@@ -84,7 +82,7 @@ async function resolveEntry(
     return { tools: [], flaws, isComplete: true };
   try {
     const found = await list(source, database);
-    const all = (found ?? []).map((tool) => codeTool(tool, source, written, entry, dialectOf(database?.engine)));
+    const all = (found ?? []).map((tool) => codeTool(tool, source, written, entry));
     const leftOut = (found ?? []).flatMap(({ flaw }, at) =>
       flaw && all[at]?.enabled !== false ? { path: [kind], message: flaw, warning: true } : [],
     );
@@ -122,7 +120,6 @@ function codeTool(
   source: ToolSource,
   written: WrittenTool,
   entry: number,
-  dialect: Dialect,
 ): DeclaredTool {
   // Python and MCP allow names that providers do not.
   const name = legalName(withoutAccents(found.name));
@@ -131,19 +128,16 @@ function codeTool(
   );
   const origin = { entry, code: { source, name: found.name, line, framework } };
   const particular = own(written.tools ?? {}, name);
-  const authorize = combineAuthorize(shared.authorize, particular?.authorize, dialect);
-  return { kind: source.kind, ...found, name, sql: [], ...shared, ...particular, authorize, origin };
+  // A tool's own rules must not lift its entry's.
+  const rules = [...rulesOf(written, []), ...rulesOf(particular, ['tools', name])];
+  return { kind: source.kind, ...found, name, sql: [], ...shared, ...particular, rules, origin };
 }
 
-/** A tool's own rule must not lift its entry's. */
-function combineAuthorize(
-  shared: ToolRules['authorize'],
-  particular: ToolRules['authorize'],
-  dialect: Dialect,
-): ToolRules['authorize'] {
-  if (!shared || !particular) return particular ?? shared;
-  const tests = [shared, particular].map(({ sql }) => `EXISTS (${textOf(sql, dialect.splitStatements(sql).flat())})`);
-  return { sql: `SELECT 1 WHERE ${tests.join(' AND ')}`, message: particular.message ?? shared.message };
+function rulesOf({ authorize = [] }: ToolRules = {}, within: Path): DeclaredTool['rules'] {
+  const path = [...within, 'authorize'];
+  return Array.isArray(authorize)
+    ? authorize.map((rule, index) => ({ ...rule, path: [...path, index] }))
+    : [{ ...authorize, path }];
 }
 
 function misplacedKeys(written: WrittenTool, kind: keyof typeof keysByKind): Flaw[] {

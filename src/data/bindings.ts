@@ -1,7 +1,9 @@
 import { isBigInteger, isObject, type Json, type JsonObject, own } from '../base/json';
 import { isSecret } from '../base/secret-values';
+import { fillTemplate } from '../base/template';
 import type { Cell } from '../core/log/rows';
 import type { Context, Tool } from '../core/log/setup';
+import { cellText } from './cells';
 import { dialectOf } from './dialects';
 
 export function propertiesOf(tool: Tool): JsonObject {
@@ -30,6 +32,11 @@ export function argumentOf(tool: Tool, input: Json, name: string): Cell {
   if (given !== undefined) return toCell(given);
   const property = own(propertiesOf(tool), name);
   return toCell(isObject(property) ? (property.default ?? null) : null);
+}
+
+/** A rule's message or an `orElse`, which can name arguments only. */
+export function fillFromArguments(template: string, tool: Tool, input: Json): string {
+  return fillTemplate(template, (field) => cellText(argumentOf(tool, input, field)));
 }
 
 /** Code gets the defaults that `authorize` was checked with. */
@@ -65,9 +72,8 @@ export function withoutSecrets(parameters: Record<string, Cell>, context: Contex
 
 /** All the SQL that the agent file gives a tool. */
 export function statementsIn(tool: Tool): string[] {
-  return [tool.authorize?.sql, ...(tool.kind === 'sql' ? [...tool.sql, tool.empty?.sql] : [])].flatMap(
-    (sql) => sql ?? [],
-  );
+  const rules = (tool.authorize ?? []).map(({ sql }) => sql);
+  return [...rules, ...(tool.kind === 'sql' ? [...tool.sql, tool.empty?.sql] : [])].flatMap((sql) => sql ?? []);
 }
 
 /** The `$name` values that the tool uses anywhere. */

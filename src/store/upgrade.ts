@@ -2,8 +2,8 @@ import { isObject, type Json, type JsonObject } from '../base/json';
 import type { Approver, Check } from '../core/log/calls';
 
 /*
- * Formats 1 and 2 stored sentences where the log now has codes, and a snapshot under the key `image`. Their lines are
- * upgraded as they are read, and the file stays as it is.
+ * Formats 1 and 2 stored sentences where the log now has codes, a snapshot under the key `image`, and one rule as `authorize`.
+ * Their lines are upgraded as they are read, and the file stays as it is.
  */
 
 const approvers = new Map<Json | undefined, Approver>([
@@ -18,6 +18,8 @@ const approvers = new Map<Json | undefined, Approver>([
 export function upgradeEvent(event: JsonObject): void {
   if (typeof event.discarded === 'string') event.discarded = { code: 'text', text: event.discarded };
   if (isObject(event.data)) event.data = { engine: 'sqlite', ...withSnapshot(event.data) };
+  const tools = isObject(event.setup) && Array.isArray(event.setup.tools) ? event.setup.tools : [];
+  for (const tool of tools) if (isObject(tool) && isObject(tool.authorize)) tool.authorize = [tool.authorize];
   const call = isObject(event.stop) ? event.stop.call : event.call;
   if (!isObject(call) || !Array.isArray(call.checks)) return;
   if (isObject(call.changes)) call.changes = withSnapshot(call.changes);

@@ -5,11 +5,11 @@ import { Secrets } from '../base/secrets';
 import { charactersIn } from '../base/size';
 import type { Agent } from '../core/agent';
 import { type Call, type CallResult, type Check, failedCheck, type Sealed } from '../core/log/calls';
-import { isCode, type Setup, type Tool } from '../core/log/setup';
+import { isCode, type Rule, type Setup, type Tool } from '../core/log/setup';
 import type { Engine } from '../core/ports/engine';
 import type { Sealer } from '../core/ports/store';
 import type { CallScope, Tools } from '../core/ports/tools';
-import { bind, contextNames, withoutSecrets } from '../data/bindings';
+import { bind, contextNames, fillFromArguments, withoutSecrets } from '../data/bindings';
 import type { CodeHosts } from './code/code-hosts';
 import { secretsOf } from './code/code-tool';
 import {
@@ -22,7 +22,6 @@ import {
   runSql,
 } from './execution';
 import { runTool } from './kinds';
-import { fillFromRows } from './result-text';
 import { noteWrittenSecrets } from './secret-rows';
 import { listFlaws, problemForModel, problemForPerson } from './validation/input-problems';
 
@@ -67,10 +66,11 @@ export class Toolbox implements Tools {
     }
     checks.push({ name: 'authenticated', state: needed.length > 0 ? 'passed' : 'not_needed' });
 
-    const refusal = await this.authorize(tool, call.input, scope, checks);
-    return refusal
-      ? { refusal }
-      : { checks: [...checks, { name: 'authorized', state: tool.authorize ? 'passed' : 'not_needed' }] };
+    for (const rule of tool.authorize ?? []) {
+      const refusal = await this.refusalBy(rule, tool, call.input, scope);
+      if (refusal) return { refusal: { ...refusal, checks: [...checks, ...refusal.checks] } };
+    }
+    return { checks: [...checks, { name: 'authorized', state: tool.authorize ? 'passed' : 'not_needed' }] };
   }
 
   async execute(tool: Tool, call: Call, scope: CallScope): Promise<CallResult> {
@@ -102,20 +102,18 @@ export class Toolbox implements Tools {
     return { ...rest, sealed: this.parts.sealer.seal(JSON.stringify(sealed)) };
   }
 
-  private async authorize(tool: Tool, input: Json, scope: CallScope, checks: Check[]): Promise<CallResult | undefined> {
-    if (!tool.authorize) return undefined;
-    const { message } = tool.authorize;
-    const statements = [tool.authorize.sql];
+  private async refusalBy(rule: Rule, tool: Tool, input: Json, scope: CallScope): Promise<CallResult | undefined> {
+    const statements = [rule.sql];
     const parameters = bind(statements, tool, input, this.agent.context);
     const sql = { statements, parameters: withoutSecrets(parameters, this.agent.context) };
     const outcome = await runSql({ statements, parameters, readOnly: true, maxRows: 1 }, this.runScope(scope));
     if (outcome.kind !== 'done')
-      return { ...failedAt('authorized', describeUnfinished(outcome, `Authorizing ${tool.name}`, scope), checks), sql };
+      return { ...failedAt('authorized', describeUnfinished(outcome, `Authorizing ${tool.name}`, scope)), sql };
     if (outcome.rows?.rows.length) return undefined;
-    const text = message
-      ? fillFromRows(message, undefined, tool, input).join('')
+    const text = rule.message
+      ? fillFromArguments(rule.message, tool, input)
       : `This call to ${tool.name} is not authorized.`;
-    return { ...failedCheck('authorized', 'unauthorized', text, checks), sql };
+    return { ...failedCheck('authorized', 'unauthorized', text), sql };
   }
 
   private async checkOutput(tool: Tool, result: Json, scope: CallScope): Promise<Execution | undefined> {

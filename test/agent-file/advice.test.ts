@@ -23,13 +23,13 @@ const good = {
 function rulesFor(changes: object[], top = {}) {
   const tools = changes.map((change, index) => ({ ...good, name: `find_order${index || ''}`, ...change }));
   const entry = { spotter: 1, model: { provider: 'script' }, ...top, tools };
-  const declared = tools.map((tool, index) => ({ kind: 'sql', ...tool, origin: { entry: index } }));
+  const declared = tools.map((tool, index) => ({ kind: 'sql', ...tool, rules: [], origin: { entry: index } }));
   const agent = agentOf(
     'a.agent.yaml',
     entry,
     undefined,
     declared,
-    tools.map(({ sql }) => !sql.startsWith('SELECT')),
+    tools.map(({ sql }) => !String(sql).startsWith('SELECT')),
   );
   return adviceOn(new YamlSource('a.agent.yaml', stringify(entry)), agent).map(({ rule }) => rule);
 }

@@ -231,7 +231,7 @@ export function testBehaviour(kit: EngineKit) {
       expect(await sql('SELECT member FROM booking ORDER BY id')).toEqual([['Luis'], ['Eva']]);
     });
 
-    const authorize = { sql: "SELECT 1 FROM account WHERE email LIKE 'ana@%'", parameters: {} };
+    const authorize = [{ sql: "SELECT 1 FROM account WHERE email LIKE 'ana@%'", parameters: {} }];
     test.for([
       ['a row has changed', 'UPDATE class SET seats = 5 WHERE id = 2', "UPDATE class SET name = 'judo' WHERE id = 2"],
       ['a row is gone', 'UPDATE class SET seats = 5 WHERE id = 2', 'DELETE FROM class WHERE id = 2'],

@@ -12,7 +12,7 @@ import type { AgentEntry } from '../definition';
 import type { YamlSource } from '../yaml/yaml-source';
 import { implementationIn, isGenericEmptyText, isUninformative, keywordsOf } from './advice-words';
 
-export type AdviceRule = 'description' | 'purpose' | 'parameters' | 'similar' | 'empty';
+export type AdviceRule = 'description' | 'purpose' | 'parameters' | 'similar' | 'empty' | 'halfway';
 
 /** Something that works, but that a model is likely to misuse. */
 export interface Advice extends Omit<Problem, 'severity'> {
@@ -48,7 +48,7 @@ export function adviceOn(source: YamlSource, { setup, origins }: Agent): Advice[
       ...similarFindings(keywords[index], keywords.slice(0, index)),
       // A server's schemas are not the user's to edit.
       ...(tool.kind === 'mcp' ? [] : parameterFindings(tool)),
-      ...(tool.kind === 'sql' ? emptyFindings(tool) : []),
+      ...(tool.kind === 'sql' ? [...emptyFindings(tool), ...halfwayFindings(tool)] : []),
     ];
     return findings
       .filter(({ rule }) => !ignored.includes(rule))
@@ -148,4 +148,19 @@ function emptyFindings({ name, engine, sql, writes, empty }: SqlTool): Finding[]
   if (empty && (fieldsOf(empty.result).length > 0 || !isGenericEmptyText(empty.result))) return [];
   const message = t`When ${name} finds nothing, the model is not told what to try next. Write an "empty" text that names what was looked for and a way forward, as in "No order has this number. Search by customer instead."`;
   return [{ rule: 'empty', path: [empty ? 'empty' : 'name'], message }];
+}
+
+/** A DELETE often has nothing to clear up, so it counts only beside a row that is added whatever happens. */
+function halfwayFindings({ name, engine, sql, orElse }: SqlTool): Finding[] {
+  const words = sql.map((each) => dialectOf(engine).tokenize(each).map(keywordOf));
+  const verbs = words.map((each) => each.find((word) => /^(INSERT|UPDATE|DELETE)$/.test(word)));
+  const mayFindNone = words.map((each, at) =>
+    verbs[at] === 'INSERT' ? each.includes('WHERE') && !each.includes('VALUES') : verbs[at] && each.includes('WHERE'),
+  );
+  const inserts = verbs.some((verb, at) => verb === 'INSERT' && !mayFindNone[at]);
+  const isLast = (at: number): boolean => verbs.findLastIndex(Boolean) === at;
+  const at = verbs.findIndex((verb, at) => mayFindNone[at] && (verb !== 'DELETE' || (inserts && isLast(at))));
+  if (orElse || at < 0 || verbs.filter(Boolean).length < 2) return [];
+  const message = t`If this statement of ${name} finds no row, the others' changes stay and the model is told that the call worked. To roll the call back instead, write it as { sql: …, orElse: Why nothing was done. }.`;
+  return [{ rule: 'halfway', path: ['sql', at], message }];
 }

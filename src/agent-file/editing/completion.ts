@@ -70,6 +70,7 @@ function descriptionOf(schema: Json | undefined): string | undefined {
 
 function keysRefusedBeside(siblings: Cursor['siblings']): string[] {
   if (siblings.includes('program')) return keysInProgramsCode;
+  if (siblings.includes('system') || siblings.includes('systemFile')) return ['program', 'system', 'systemFile'];
   return keysInProgramsCode.some((key) => siblings.includes(key)) ? ['program'] : [];
 }
 
@@ -141,12 +142,11 @@ async function fields(source: YamlSource, cursor: Cursor, { inspect }: DatabaseF
   const isResult = cursor.path.at(-1) === 'result';
   const statements = [isResult ? valueAt(source, [...cursor.path.slice(0, -1), 'sql']) : []]
     .flat()
+    .map((each) => (isObject(each) ? each.sql : each))
     .filter((sql) => typeof sql === 'string');
   const findColumns = async (): Promise<string[]> => {
     const [facts = []] = (await inspect(databaseIn(source), [statements])).facts;
-    return (
-      facts.map((fact) => (fact.error === undefined ? fact.columns : [])).findLast((names) => names.length > 0) ?? []
-    );
+    return [...new Set(facts.toReversed().flatMap((fact) => (fact.error === undefined ? fact.columns : [])))];
   };
   // What is wrong with the database is for the diagnostics to say.
   const columns = await findColumns().catch((): string[] => []);

@@ -77,14 +77,20 @@ toolSchema.properties = {
   maximum: { description: t`The highest number.` },
 };
 
+function definitionOf(schema: Json | undefined): Json | undefined {
+  const name = isObject(schema) ? schema.$ref : undefined;
+  return typeof name === 'string' ? own<Json>(agentSchema.definitions, name.replace('#/definitions/', '')) : schema;
+}
+
 /** The part of the agent file's schema that describes a path, with its alternatives merged. */
 export function schemaAt(path: Path): JsonObject | undefined {
   let schema: Json | undefined = agentSchema as unknown as JsonObject;
   for (const [depth, step] of path.entries()) {
     if (!isObject(schema)) return undefined;
     const properties: JsonObject = isObject(schema.properties) ? schema.properties : {};
-    const child: Json | undefined =
+    const written: Json | undefined =
       typeof step === 'number' ? schema.items : (own(properties, step) ?? schema.additionalProperties);
+    const child = definitionOf(written);
     if (!isObject(child)) return undefined;
     const isToolSchema = depth === 2 && (step === 'input' || step === 'output');
     schema = Object.assign({}, child, ...(Array.isArray(child.anyOf) ? child.anyOf : []), isToolSchema && toolSchema);
@@ -95,10 +101,16 @@ export function schemaAt(path: Path): JsonObject | undefined {
 export type TextKind = 'sql' | 'template' | undefined;
 
 export function textKindAt([root, , ...rest]: Path): TextKind {
-  const place = rest.filter((step) => typeof step === 'string').join('.');
+  // What is under `tools: { NAME: … }` is written as in the entry itself.
+  const place = rest
+    .slice(rest[0] === 'tools' ? 2 : 0)
+    .filter((step) => typeof step === 'string')
+    .join('.');
   if (root !== 'tools') return undefined;
-  if (['sql', 'empty.sql', 'authorize.sql'].includes(place)) return 'sql';
-  return ['result', 'empty', 'empty.result', 'authorize.message'].includes(place) ? 'template' : undefined;
+  if (['sql', 'sql.sql', 'empty.sql', 'authorize.sql'].includes(place)) return 'sql';
+  return ['result', 'empty', 'empty.result', 'sql.orElse', 'authorize.message'].includes(place)
+    ? 'template'
+    : undefined;
 }
 
 /** Throws when the entry is half typed. */
@@ -139,5 +151,6 @@ export function tablesIn(
 
 /** What the format's schema says of a key, in the user's language. */
 export function keyHelp(schema: Json | undefined): string | undefined {
-  return isObject(schema) && typeof schema.description === 'string' ? translated(schema.description) : undefined;
+  const found = definitionOf(schema);
+  return isObject(found) && typeof found.description === 'string' ? translated(found.description) : undefined;
 }

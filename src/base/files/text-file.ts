@@ -19,6 +19,7 @@ function translateKind(kind: string): string {
   const names: Record<string, string> = {
     'agent file': t`agent file`,
     'cases file': t`cases file`,
+    'prompt file': t`prompt file`,
     'setup script': t`setup script`,
     'file of rows': t`file of rows`,
     'file of notes': t`file of notes`,

@@ -1,6 +1,5 @@
 import { own } from '../../base/json';
 import { t } from '../../base/l10n';
-import { fillTemplate } from '../../base/template';
 import { argumentSummary, type CallRecord, type Sealed, type Statement, succeeded } from '../../core/log/calls';
 import { type EventTree, numberOf } from '../../core/log/event-tree';
 import type { EventOf } from '../../core/log/events';
@@ -9,8 +8,7 @@ import type { Changes } from '../../core/log/rows';
 import { findTool, isCode, type Setup, type Tool } from '../../core/log/setup';
 import type { ApplyPlan, ApplyStep } from '../../core/ports/engine';
 import type { Sealer } from '../../core/ports/store';
-import { argumentOf, bind, contextNames } from '../../data/bindings';
-import { cellText } from '../../data/cells';
+import { bind, contextNames, fillFromArguments } from '../../data/bindings';
 
 /** A call that was allowed to write, whether or not it found a row to change. */
 export interface WriteStep {
@@ -31,10 +29,10 @@ export function writeStepsOf(tree: EventTree, branch: string): WriteStep[] {
     if (event.type === 'setup') setup = event.setup;
     if (event.type === 'changes') steps.push({ event, changes: event.changes, setup, tool: undefined });
     if (event.type !== 'result') continue;
-    const { name, changes, outcome, trace, sealed, supplied, imported } = event.call;
+    const { name, changes, outcome, trace, sealed, supplied, imported, rolledBack } = event.call;
     const tool = findTool(setup, name);
     const writes = tool?.kind === 'sql' ? tool.writes : Boolean(trace ?? sealed);
-    if (changes || (writes && succeeded(outcome) && !supplied && !imported))
+    if (changes || (writes && succeeded(outcome) && !supplied && !imported && !rolledBack))
       steps.push({ event, call: event.call, changes, setup, tool });
   }
   return steps;
@@ -70,11 +68,14 @@ function applyStepOf({ event: { id }, call, changes, setup, tool }: WriteStep, s
   // If a secret that the call used is not available, its statements cannot be run again.
   if (!tool || contextNames(tool).some((name) => own(context, name) === undefined)) return step;
   const bound = (sql: string, all: string[]): Statement => ({ sql, parameters: bind(all, tool, call.input, context) });
-  const { sql, message } = tool.authorize ?? {};
-  const filled = message && fillTemplate(message, (field) => cellText(argumentOf(tool, call.input, field)));
+  const filled = (text?: string | null): string | undefined =>
+    text ? fillFromArguments(text, tool, call.input) : undefined;
   return {
     ...step,
-    authorize: sql === undefined ? undefined : { ...bound(sql, [sql]), message: filled },
-    statements: tool.kind === 'sql' ? tool.sql.map((each) => bound(each, tool.sql)) : (call.trace ?? sealed.trace),
+    authorize: tool.authorize?.map(({ sql, message }) => ({ ...bound(sql, [sql]), message: filled(message) })),
+    statements:
+      tool.kind === 'sql'
+        ? tool.sql.map((sql, at) => ({ ...bound(sql, tool.sql), orElse: filled(tool.orElse?.[at]) }))
+        : (call.trace ?? sealed.trace),
   };
 }

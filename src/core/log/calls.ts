@@ -82,6 +82,8 @@ export const CallResult = v.object({
   checks: v.array(Check),
   ms: optionalNumber,
   sql: v.optional(v.object({ statements: texts, parameters: sqlParameters })),
+  /** The last of those statements found no row, so the call was rolled back, as its `orElse` asks. */
+  rolledBack: flag,
   rows: v.optional(Rows),
   changes: v.optional(Changes),
   cut: v.optional(Cut),

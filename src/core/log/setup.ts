@@ -20,13 +20,19 @@ export const defaultLimits: Limits = { modelCalls: 25, toolSeconds: 10, rows: 10
 export const Approval = v.picklist(['never', 'ask', 'deny']);
 export type Approval = v.InferOutput<typeof Approval>;
 
+/** A query that must find a row, and what the model is told if it finds none. */
+export const Rule = v.object({ sql: v.string(), message: optionalText });
+export type Rule = v.InferOutput<typeof Rule>;
+
 const anyTool = {
   ...ToolSpec.entries,
   /** The engine whose dialect the tool's SQL uses. Absent for the default engine. */
   engine: v.optional(EngineName),
   enabled: v.boolean(),
   approval: Approval,
-  authorize: v.optional(v.object({ sql: v.string(), message: optionalText })),
+  authorize: v.optional(v.array(Rule)),
+  /** By context name, the column or field of the result that gives its value for the branch's later calls. */
+  sets: v.optional(v.record(v.string(), v.string())),
   output: v.optional(jsonObject),
   /** By table, the columns that are named like secrets. The model does not get their values. */
   hidden: v.optional(v.record(v.string(), texts)),
@@ -36,13 +42,22 @@ export const SqlTool = v.object({
   ...anyTool,
   kind: v.literal('sql'),
   sql: texts,
+  /** For each statement, the result of a call that is rolled back because that statement found no row. */
+  orElse: v.optional(v.array(v.nullable(v.string()))),
+  /** As in `SqlJob`. */
+  rowsFrom: optionalNumber,
   writes: v.boolean(),
   result: optionalText,
   empty: v.optional(v.object({ sql: optionalText, result: v.string() })),
 });
 export type SqlTool = v.InferOutput<typeof SqlTool>;
 
-export const BuiltinTool = v.object({ ...anyTool, kind: v.picklist(['schema', 'query']) });
+export const BuiltinTool = v.object({
+  ...anyTool,
+  kind: v.picklist(['schema', 'query']),
+  /** The only tables that may be read: whole, or the rows that meet a condition. */
+  tables: v.optional(v.record(v.string(), v.union([v.literal(true), v.string()]))),
+});
 export type BuiltinTool = v.InferOutput<typeof BuiltinTool>;
 
 export const CodeTool = v.object({

@@ -57,6 +57,10 @@ export interface SqlJob {
   statements: string[];
   /** By name with its sign (`:id`, `$user`). A parameter with no entry is an error. */
   parameters: Record<string, Cell>;
+  /** For each statement: if it is not null, and the statement finds and changes no row, the job stops and changes nothing. */
+  orElse?: (string | null)[];
+  /** The index of the statement that gives the rows, or -1 for none. By default it is the last with columns. */
+  rowsFrom?: number;
   /** Run in the same transaction, after `statements`, when they found and changed no row. */
   whenEmpty?: string;
   maxRows: number;
@@ -84,13 +88,14 @@ export type HiddenColumns = Record<string, string[]>;
 export type SqlOutcome =
   | {
       kind: 'done';
-      /** From the last statement that has result columns. */
       rows?: Rows;
       /** Rows that the statements themselves wrote, a view's INSTEAD OF triggers included; cascades are not counted. */
       changed: number;
       /** Absent when the data is as it was. */
       changes?: Changes;
       emptyRows?: Rows;
+      /** The index of the statement that stopped the job by its `orElse`. */
+      stoppedAt?: number;
       /** Present only if the job was given counters. */
       counters?: Counters;
     }
@@ -162,9 +167,9 @@ export interface ApplyStep {
   call?: string;
   /** Absent when it changed no row. */
   changes?: Changes;
-  authorize?: Statement & { message?: string };
+  authorize?: (Statement & { message?: string })[];
   /** Absent when they are not all known. */
-  statements?: Statement[];
+  statements?: (Statement & { orElse?: string })[];
   /** Code can base its writes on any row that it reads, so apply checks those rows too. */
   isCode: boolean;
 }

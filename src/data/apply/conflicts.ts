@@ -1,5 +1,6 @@
 import { t } from '../../base/l10n';
 import type { RowChange } from '../../core/log/rows';
+import type { Rule } from '../../core/log/setup';
 import type { ApplyStep, Conflict, Refusal } from '../../core/ports/engine';
 
 const listedConflicts = 20;
@@ -13,10 +14,13 @@ export function stepConflict(reason: string): Conflict {
   return { table: '', reason, columns: [] };
 }
 
-export function unauthorized({ authorize }: ApplyStep): Conflict {
-  return stepConflict(
-    authorize?.message ? t`is no longer authorized: ${authorize.message}` : t`is no longer authorized`,
-  );
+export function unauthorized({ message }: Pick<Rule, 'message'>): Conflict {
+  return stepConflict(message ? t`is no longer authorized: ${message}` : t`is no longer authorized`);
+}
+
+/** `error` is the database's message, or else the text of the `orElse` that stopped the step. */
+export function failed({ error = '', isStopped }: { error?: string; isStopped?: boolean }): Conflict {
+  return stepConflict(isStopped ? t`would now stop halfway: ${error}` : t`is now refused by the database: ${error}`);
 }
 
 export function missingReason({ before, after }: Partial<RowChange>): string {

@@ -1,20 +1,33 @@
 import type { Json } from '../../base/json';
 import type { Rows } from '../../core/log/rows';
 import type { SqlTool } from '../../core/log/setup';
-import { bind, withoutSecrets } from '../../data/bindings';
+import { bind, fillFromArguments, withoutSecrets } from '../../data/bindings';
 import { describeUnfinished, type Execution, type RunScope, runSql } from '../execution';
 import { cutToLimits, fillFromRows, type ResultText, resultText, structuredResult } from '../result-text';
 
 export async function runSqlTool(tool: SqlTool, input: Json, scope: RunScope): Promise<Execution> {
   const whenEmpty = tool.empty?.sql;
   const bound = bind([...tool.sql, whenEmpty ?? ''], tool, input, scope.context);
-  const job = { statements: tool.sql, parameters: bound, whenEmpty, readOnly: !tool.writes };
+  const { orElse, rowsFrom } = tool;
+  const job = { statements: tool.sql, parameters: bound, orElse, rowsFrom, whenEmpty, readOnly: !tool.writes };
   const outcome = await runSql(job, scope, Object.values(tool.hidden ?? {}).flat());
   const parameters = withoutSecrets(bound, scope.context);
   const { ms } = outcome;
   if (outcome.kind !== 'done')
     return { ...describeUnfinished(outcome, tool.name, scope), ms, sql: { statements: tool.sql, parameters } };
-  const { rows, changed, changes } = outcome;
+  const { rows, changed, changes, stoppedAt } = outcome;
+  if (stoppedAt !== undefined) {
+    const text = fillFromArguments(orElse?.[stoppedAt] ?? '', tool, input);
+    const sql = { statements: tool.sql.slice(0, stoppedAt + 1), parameters };
+    return {
+      outcome: 'empty',
+      ...cutToLimits([text], undefined, scope.setup.limits),
+      structured: [],
+      ms,
+      sql,
+      rolledBack: true,
+    };
+  }
   const isEmpty = !rows?.rows.length && changed === 0 && !changes?.schema;
   return {
     outcome: isEmpty ? 'empty' : 'ok',

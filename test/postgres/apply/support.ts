@@ -26,7 +26,7 @@ export async function planOf(from: DataState, ...calls: Call[]): Promise<ApplyPl
       tool: 'act',
       changes,
       isCode: kind !== undefined,
-      authorize: authorize && { sql: authorize, parameters: {}, message: 'Gone.' },
+      authorize: authorize && [{ sql: authorize, parameters: {}, message: 'Gone.' }],
       statements: kind === 'unseen' ? undefined : [sql].flat().map((each) => ({ sql: each, parameters: {} })),
     });
   }

@@ -24,8 +24,8 @@ class Call:
     name: str
     arguments: dict[str, Any]
     context: Context
-    # The call runs only if its `sql` returns a row.
-    authorize: dict[str, Any] | None
+    # The call runs only if each rule's `sql` returns a row.
+    authorize: Sequence[dict[str, Any]]
     output: Schema | None
 
     def run(self, connection: db.Connection, sql: db.Statement, reals: Sequence[str] = ()) -> db.Rows:
@@ -45,8 +45,9 @@ class Call:
         return fill(template, rows, {name: to_sql(value) for name, value in self.arguments.items()})
 
     def check_authorized(self, connection: db.Connection) -> None:
-        if (rule := self.authorize) and not self.run(connection, rule["sql"], rule.get("reals", ())).values:
-            raise ValueError(self.fill(rule.get("message") or "This call is not authorized.", db.Rows())[0])
+        for rule in self.authorize:
+            if not self.run(connection, rule["sql"], rule.get("reals", ())).values:
+                raise ValueError(self.fill(rule.get("message") or "This call is not authorized.", db.Rows())[0])
 
     def check_output(self, value: object) -> None:
         # An error's message can quote the whole value, so only its rule is told.
@@ -72,7 +73,7 @@ class Checks:
         self,
         use: ToolContext,
         approval: Literal["never", "ask", "deny"],
-        authorize: dict[str, Any] | None = None,
+        authorize: Sequence[dict[str, Any]] = (),
         output: Schema | None = None,
         input: Schema | None = None,
     ) -> Call:

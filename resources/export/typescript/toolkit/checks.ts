@@ -27,7 +27,7 @@ type Schema = Record<string, unknown>;
 interface Rules {
   approval: 'never' | 'ask' | 'deny';
   /** The call runs only if this query returns a row. */
-  authorize?: { sql: Statement; message?: string; reals?: string[] };
+  authorize?: { sql: Statement; message?: string; reals?: string[] }[];
   output?: Schema;
   /** The whole schema, where the model can only be offered a simpler one. */
   input?: Schema;
@@ -106,9 +106,9 @@ export function fillTemplate(call: Call, template: string, rows = noRows): strin
 }
 
 export async function checkAuthorized(call: Call, db: Transaction): Promise<void> {
-  const rule = call.authorize;
-  if (rule && (await runStatement(call, db, rule.sql, rule.reals)).values.length === 0)
-    throw new Error(fillTemplate(call, rule.message || 'This call is not authorized.')[0]);
+  for (const rule of call.authorize ?? [])
+    if ((await runStatement(call, db, rule.sql, rule.reals)).values.length === 0)
+      throw new Error(fillTemplate(call, rule.message || 'This call is not authorized.')[0]);
 }
 
 export function checkOutput({ output }: Call, value: unknown): void {

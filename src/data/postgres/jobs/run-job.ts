@@ -4,6 +4,7 @@ import { longestTimerMs } from '../../../base/workers/client';
 import { Interrupted } from '../../../base/workers/errors';
 import type { DataState } from '../../../core/log/data-state';
 import type { RunLimits, SqlJob, SqlOutcome } from '../../../core/ports/engine';
+import { afterStatement, type Done, isEmpty, type StatementResult } from '../../sql/job-statements';
 import { readChanges } from '../branch/read-changes';
 import type { OpenState, States } from '../branch/states';
 import { sqlAt } from '../clock/clock';
@@ -12,9 +13,7 @@ import { RowTooLarge } from '../connection/exchange';
 import { errorText } from './error-text';
 import { guardModelSql } from './model/guard';
 import { forgetBindings } from './parameters/bind';
-import { runRead, runWrite, type StatementResult } from './run-statement';
-
-type Done = Extract<SqlOutcome, { kind: 'done' }>;
+import { runRead, runWrite } from './run-statement';
 
 /** A masked table has no primary key for GROUP BY to go by. */
 const groupingAdvice = 'Name the columns that you need, in place of *, and list them in GROUP BY.';
@@ -54,7 +53,7 @@ async function runStatements(open: OpenState, state: DataState, job: SqlJob, sec
     if (!job.readOnly) return runWrite(session, sql, job, true);
     return runRead(session, sql, isLast ? { ...job, finish: open.finish } : job);
   };
-  const done: Done = { kind: 'done', changed: 0 };
+  let done: Done = { kind: 'done', changed: 0 };
   const deadline = performance.now() + seconds * 1000;
   // The server keeps the limit too, in case Spotter is killed.
   const setTimeLimit = `SET LOCAL statement_timeout = ${Math.min(Math.ceil(seconds * 1000), longestTimerMs)}`;
@@ -64,12 +63,12 @@ async function runStatements(open: OpenState, state: DataState, job: SqlJob, sec
     // Or `currval` would know of another job's ids.
     if (!open.isLive) session.sendWithNext('DISCARD SEQUENCES');
     for (const sql of job.statements) {
-      const { rows, changed } = await runOne(sql, statement === job.statements.length - 1 && !mustStayOpen(job));
-      if (rows) done.rows = rows;
-      done.changed += changed;
+      const isLast = statement === job.statements.length - 1 && !mustStayOpen(job);
+      done = afterStatement(done, job, statement, await runOne(sql, isLast));
+      if (done.stoppedAt !== undefined) return done;
       statement++;
     }
-    if (job.whenEmpty !== undefined && done.changed === 0 && !done.rows?.rows.length && !done.rows?.more) {
+    if (job.whenEmpty !== undefined && isEmpty(done)) {
       open.resume?.();
       session.sendWithNext(setTimeLimit);
       const { rows } = await runOne(job.whenEmpty, true);

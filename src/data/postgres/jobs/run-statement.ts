@@ -1,5 +1,5 @@
-import type { Rows } from '../../../core/log/rows';
 import type { SqlJob } from '../../../core/ports/engine';
+import type { StatementResult } from '../../sql/job-statements';
 import type { Session } from '../connection/session';
 import { identifierOf } from '../dialect/names';
 import { isCall } from './code-facts';
@@ -7,12 +7,6 @@ import { bind } from './parameters/bind';
 import { type ReadOptions, readRows } from './read-rows';
 import { onlyReading, type ParsedStatement, parseStatement } from './statement-rules';
 import { reviewAudit, takeAudit } from './write-audit';
-
-export interface StatementResult {
-  /** Absent when the statement has no result columns. */
-  rows?: Rows;
-  changed: number;
-}
 
 export type StatementOptions = Pick<SqlJob, 'parameters' | 'maxRows' | 'maxBytes'> & Pick<ReadOptions, 'finish'>;
 

@@ -3,7 +3,7 @@ import { multisetDifference } from '../../../base/multiset';
 import { summarize } from '../../../base/text';
 import type { RowChange, TableChanges } from '../../../core/log/rows';
 import type { ApplyStep, Conflict } from '../../../core/ports/engine';
-import { extraReason, missingReason, stepConflict, unauthorized } from '../../apply/conflicts';
+import { extraReason, failed, missingReason, stepConflict, unauthorized } from '../../apply/conflicts';
 import { isInternal } from '../schema/schema';
 import { identityOf } from '../values';
 import type { DryRun } from './dry-run';
@@ -20,11 +20,11 @@ export function isReproduced(step: ApplyStep, expected: DryRun): boolean {
 
 /** The file's own guards: the tool's `authorize`, and its triggers and constraints. */
 export function findRefusals(step: ApplyStep, expected: DryRun, actual: DryRun): Conflict[] {
-  if (!actual.isAuthorized) return [unauthorized(step)];
+  if (actual.refusedBy) return [unauthorized(actual.refusedBy)];
   const isExpected = (error: string, at: number): boolean =>
     error === expected.results[at]?.error && (step.isCode || !isReproduced(step, expected));
   const failure = actual.results.find(({ error }, at) => error !== undefined && !isExpected(error, at));
-  return failure ? [stepConflict(t`is now refused by the database: ${failure.error ?? ''}`)] : [];
+  return failure ? [failed(failure)] : [];
 }
 
 export function findDifferences(step: ApplyStep, expected: DryRun, actual: DryRun): Conflict[] {

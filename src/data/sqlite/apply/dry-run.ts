@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { messageOf } from '../../../base/errors';
 import type { Statement } from '../../../core/log/calls';
 import type { TableChanges } from '../../../core/log/rows';
+import type { Rule } from '../../../core/log/setup';
 import type { ApplyStep } from '../../../core/ports/engine';
 import { Capture, compareWith } from '../copy/capture';
 import { resetCounters } from '../copy/counters';
@@ -16,11 +17,14 @@ export interface StatementDigest {
   sql: string;
   rows?: string;
   error?: string;
+  /** It found no row, and `error` is its `orElse`. */
+  isStopped?: boolean;
 }
 
 /** How a step comes out on one database. */
 export interface DryRun {
-  isAuthorized: boolean;
+  /** The first rule of `authorize` that found no row. */
+  refusedBy?: Rule;
   results: StatementDigest[];
   tables: TableChanges[];
   parents: Parent[];
@@ -36,16 +40,18 @@ export function dryRunStep(live: LiveConnection, step: ApplyStep): DryRun {
   // Ahead of them all, since even EXPLAIN would disturb changes().
   for (const statement of new Map(statements.map((each) => [each.sql, each])).values())
     for (const table of tablesWritten(live, statement)) capture.watch(table);
-  const isAuthorized = !step.authorize || tryStatement(live, step.authorize).hasRows;
+  const refusedBy = step.authorize?.find((rule) => !tryStatement(live, rule).foundRow);
   const results: StatementDigest[] = [];
-  for (const statement of isAuthorized ? statements : []) {
-    results.push(tryStatement(live, statement).result);
-    if (!live.isInTransaction) return { isAuthorized, results, tables: [], parents };
+  for (const statement of refusedBy ? [] : statements) {
+    const { sql, orElse } = statement;
+    const { result, foundRow } = tryStatement(live, statement);
+    results.push(orElse && !foundRow && !result.error ? { sql, error: orElse, isStopped: true } : result);
+    if (!live.isInTransaction) return { refusedBy, results, tables: [], parents };
   }
   const written = capture.readWritten();
   live.exec('ROLLBACK TO dry_run; RELEASE dry_run');
   const tables = compareWith(live, written).filter(({ table }) => !isInternal(table));
-  return { isAuthorized, results, tables, parents };
+  return { refusedBy, results, tables, parents };
 }
 
 /** Code with a connection of its own also begins transactions and sets pragmas, which must not reach the user's file. */
@@ -70,13 +76,16 @@ function tablesWritten(live: LiveConnection, { sql, parameters }: Statement): st
   }
 }
 
-function tryStatement(live: LiveConnection, statement: Statement): { result: StatementDigest; hasRows: boolean } {
+function tryStatement(live: LiveConnection, statement: Statement): { result: StatementDigest; foundRow: boolean } {
   const { sql } = statement;
+  // Unlike changes(), this counts what a view's triggers write.
+  const countWrites = (): unknown => live.all('SELECT total_changes()')[0]?.[0];
+  const before = countWrites();
   try {
     const rows = live.run(statement);
     const digest = createHash('sha256').update(JSON.stringify(rows)).digest('base64');
-    return { result: { sql, rows: digest }, hasRows: rows.length > 0 };
+    return { result: { sql, rows: digest }, foundRow: rows.length > 0 || countWrites() !== before };
   } catch (error) {
-    return { result: { sql, error: messageOf(error) }, hasRows: false };
+    return { result: { sql, error: messageOf(error) }, foundRow: false };
   }
 }

@@ -3,6 +3,7 @@ import { inEnglish } from '../../../base/l10n';
 import { memoByObject } from '../../../base/memo';
 import type { Changes } from '../../../core/log/rows';
 import type { SqlJob, SqlOutcome } from '../../../core/ports/engine';
+import { afterStatement, type Done, isEmpty, type StatementResult } from '../../sql/job-statements';
 import { type Connection, sqliteErrorText } from '../connection';
 import { diffSchemas, findRenamedTable, readSchema, type SchemaEntry } from '../schema/schema';
 import type { BranchCopy } from './branch-copy';
@@ -11,9 +12,7 @@ import { areCountersReset, keepingChanges, readCounters, resetCounters } from '.
 import { rollBackCheckingKeys } from './deferred-keys';
 import { hideColumns, withoutMain } from './hidden-columns';
 import { planStatement, type StatementPlan } from './statement-plan';
-import { runStatement, type StatementResult } from './statement-run';
-
-type Done = Extract<SqlOutcome, { kind: 'done' }>;
+import { runStatement } from './statement-run';
 
 /** Between jobs a connection's schema never changes, so a query's plan holds for as long as the connection does. */
 const queryPlansOf = memoByObject((_connection: Connection) => new Map<string, StatementPlan>());
@@ -23,7 +22,7 @@ const mostPlans = 100;
 export class JobRun {
   private readonly connection: Connection;
   private readonly capture: Capture;
-  private readonly done: Done = { kind: 'done', changed: 0 };
+  private done: Done = { kind: 'done', changed: 0 };
   private schemaBefore: SchemaEntry[] | undefined;
   private readonly unlisted = new Set<string>();
   private needsSnapshot = false;
@@ -39,18 +38,21 @@ export class JobRun {
 
   /** After `needs-snapshot`, `finishWithSnapshot` must follow. That costs the file's size, so it is not timed. */
   execute(): SqlOutcome | { kind: 'needs-snapshot' } {
-    const { job, done } = this;
+    const { job } = this;
     let statement = 0;
     if (!job.readOnly || !areCountersReset(this.connection)) resetCounters(this.connection, job.counters);
     this.connection.exec(`PRAGMA foreign_keys = ${job.foreignKeys ? 'ON' : 'OFF'}; BEGIN`);
     try {
       for (const sql of job.statements) {
-        const { rows, changed } = this.runOne(sql);
-        if (rows) done.rows = rows;
-        done.changed += changed;
+        this.done = afterStatement(this.done, job, statement, this.runOne(sql));
+        if (this.done.stoppedAt !== undefined) {
+          this.connection.rollBack();
+          return this.done;
+        }
         statement++;
       }
-      if (job.whenEmpty !== undefined && done.changed === 0 && !done.rows?.rows.length && !done.rows?.more) {
+      const { done } = this;
+      if (job.whenEmpty !== undefined && isEmpty(done)) {
         const { rows } = this.runOne(job.whenEmpty);
         if (rows) done.emptyRows = rows;
       }

@@ -2,17 +2,12 @@ import type { BindParams } from 'sql.js';
 import { UserError } from '../../../base/errors';
 import type { Cell, Rows } from '../../../core/log/rows';
 import type { SqlJob } from '../../../core/ports/engine';
+import type { StatementResult } from '../../sql/job-statements';
 import { quoteIdentifier, replaceTokens } from '../../sql/tokens';
 import type { Connection } from '../connection';
 import { parametersOf } from '../dialect/tokenizer';
 import { type Bindable, bindable, placeholder, readRow } from '../values';
 import type { StatementPlan } from './statement-plan';
-
-export interface StatementResult {
-  /** Absent when the statement has no result columns. */
-  rows?: Rows;
-  changed: number;
-}
 
 export function runStatement(connection: Connection, plan: StatementPlan, job: SqlJob): StatementResult {
   const rows: Rows = { columns: plan.columns, rows: [], more: false };

@@ -41,8 +41,8 @@ export class Agents {
       watcher.onDidDelete(noticeFile),
       vscode.workspace.onDidSaveTextDocument(({ uri }) => {
         if (uri.scheme === 'file' && hasAgentFileName(uri.path)) void noticeFile(uri);
-        // A tool's code can import from anywhere in the workspace.
-        else if (/\.(py|[cm]?[jt]s)$/.test(uri.path)) this.recheckFiles();
+        // A prompt's file, and what a tool's code imports, can be anywhere in the workspace.
+        else if (/\.(md|txt|py|[cm]?[jt]s)$/.test(uri.path)) this.recheckFiles();
       }),
       vscode.workspace.onDidRenameFiles(async ({ files }) => {
         for (const { oldUri, newUri } of files) {

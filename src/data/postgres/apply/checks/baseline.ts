@@ -6,7 +6,7 @@ import type { OpenState, States, Work } from '../../branch/states';
 import type { Catalog } from '../../catalog/catalog';
 import { isServerError } from '../../connection/errors';
 import { Lookup } from '../source/lookup';
-import { type Counts, counting, isAuthorized, rerun, type StatementResult, tableWithOid } from '../source/rerun';
+import { type Counts, checkRules, counting, rerun, type StatementResult, tableWithOid } from '../source/rerun';
 import { type KeyedReads, keyedReads } from './keyed-reads';
 import { type Parent, parentsOf } from './parents';
 import { areSame, Variation } from './variation';
@@ -75,7 +75,7 @@ export async function rehearse(states: States, plan: ApplyPlan, signal: AbortSig
 
 async function runOn({ session, catalog: readCatalog }: OpenState, state: DataState, step: ApplyStep): Promise<Run> {
   const catalog = await readCatalog();
-  await isAuthorized(session, step);
+  await checkRules(session, step);
   const [results, counts] = await counting(session, catalog, () => rerun(session, step));
   const { rows: locks } = await session.query(`
     SELECT c.oid, relkind, format('%I.%I', nspname, relname)
@@ -92,7 +92,7 @@ async function runOn({ session, catalog: readCatalog }: OpenState, state: DataSt
 
 /** Empty if the plans that this takes are too slow, so that whole tables are locked. */
 async function keyedReadsOf({ session, catalog }: OpenState, step: ApplyStep): Promise<KeyedReads> {
-  const work = (): Promise<unknown> => isAuthorized(session, step).then(() => rerun(session, step));
+  const work = (): Promise<unknown> => checkRules(session, step).then(() => rerun(session, step));
   return keyedReads(session, await catalog(), work).catch((error: unknown) => {
     if (isServerError(error)) return new Map();
     throw error;

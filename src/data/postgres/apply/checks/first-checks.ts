@@ -1,11 +1,11 @@
 import { t } from '../../../../base/l10n';
 import type { Cell } from '../../../../core/log/rows';
 import type { ApplyStep, Conflict, Refusal } from '../../../../core/ports/engine';
-import { refusal, stepConflict, unauthorized } from '../../../apply/conflicts';
+import { refusal, stepConflict } from '../../../apply/conflicts';
 import { keywordOf } from '../../../sql/tokens';
 import { tokenize } from '../../dialect/tokenizer';
 import { drawsOf, wasDrawn } from '../source/ids';
-import { isAuthorized } from '../source/rerun';
+import { checkRules } from '../source/rerun';
 import type { Source } from '../source/source';
 import { columnNames, identityOf, isSame, keyOf, pick, type Table, type Tables } from '../source/tables';
 import type { Baseline } from './baseline';
@@ -62,7 +62,7 @@ export async function checkData(
   const released = new Map<string, Set<string>>();
   for (const step of plan.steps) {
     // A later step's rule can rest on an earlier step's rows.
-    const conflicts = touched.size > 0 || (await isAuthorized(session, step)) ? [] : [unauthorized(step)];
+    const conflicts = touched.size > 0 ? [] : await checkRules(session, step);
     for (const { table: name, rows } of step.changes?.tables ?? []) {
       const table = tables.get(name);
       if (!table.may.SELECT) continue;

@@ -1,7 +1,8 @@
 import { UserError } from '../../../../base/errors';
-import type { Statement } from '../../../../core/log/calls';
 import type { Cell, Journal } from '../../../../core/log/rows';
-import type { ApplyStep, SqlJob } from '../../../../core/ports/engine';
+import type { ApplyStep, Conflict, SqlJob } from '../../../../core/ports/engine';
+import { unauthorized } from '../../../apply/conflicts';
+import { isEmpty } from '../../../sql/job-statements';
 import type { Catalog } from '../../catalog/catalog';
 import { ConnectionLost, isServerError } from '../../connection/errors';
 import type { Session } from '../../connection/session';
@@ -16,6 +17,8 @@ export interface StatementResult {
   /** Kept only for code, which can act on anything that it reads. */
   rows?: Cell[][];
   error?: string;
+  /** A statement found no row, and `error` is its `orElse`. */
+  isStopped?: boolean;
 }
 
 /** Locks, grants, a full disk and the like: these say nothing about the step. */
@@ -41,13 +44,21 @@ export function endStep(session: Session): Promise<unknown> {
   return session.batch('SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED');
 }
 
-export async function isAuthorized(session: Session, { authorize }: ApplyStep): Promise<boolean> {
-  return !authorize || Boolean((await attempt(session, [authorize], { maxRows: 1, readOnly: true })).rows?.length);
+/** Empty if every rule of the step's `authorize` finds a row. */
+export async function checkRules(session: Session, { authorize = [] }: ApplyStep): Promise<Conflict[]> {
+  for (const rule of authorize) {
+    const { rows } = await attempt(session, [rule], { maxRows: 1, readOnly: true });
+    if (!rows?.length) return [unauthorized(rule)];
+  }
+  return [];
 }
 
 /** A SQL tool's statements stand or fall together. Code can go on after one has failed. */
 export async function rerun(session: Session, { statements = [], isCode }: ApplyStep): Promise<StatementResult[]> {
-  if (!isCode) return [{ sql: '', error: (await attempt(session, statements, { maxRows: 1, readOnly: false })).error }];
+  if (!isCode) {
+    const { error, isStopped } = await attempt(session, statements, { maxRows: 1, readOnly: false });
+    return [{ sql: '', error, isStopped }];
+  }
   const results: StatementResult[] = [];
   for (const statement of statements)
     results.push({
@@ -59,16 +70,21 @@ export async function rerun(session: Session, { statements = [], isCode }: Apply
 
 async function attempt(
   session: Session,
-  statements: Statement[],
+  statements: NonNullable<ApplyStep['statements']>,
   options: Pick<SqlJob, 'maxRows' | 'readOnly'>,
 ): Promise<Partial<StatementResult>> {
   let rows: Cell[][] | undefined;
+  let isStopped = false;
   const error = await refusalOf(session, async () => {
-    for (const { sql, parameters } of statements)
-      rows = (await runStatement(session, sql, { ...options, parameters, maxBytes: 64e6 })).rows?.rows;
+    for (const { sql, parameters, orElse } of statements) {
+      const result = await runStatement(session, sql, { ...options, parameters, maxBytes: 64e6 });
+      rows = result.rows?.rows;
+      isStopped = Boolean(orElse) && isEmpty(result);
+      if (isStopped) throw new UserError(String(orElse));
+    }
     if (!options.readOnly) await endStep(session);
   });
-  return error === undefined ? { rows } : { error };
+  return error === undefined ? { rows } : { error, isStopped };
 }
 
 /** How many rows of each table the work writes, by the server's own count, which takes in cascades and triggers. */

@@ -1,11 +1,11 @@
 import { t } from '../../../../base/l10n';
 import type { Refusal } from '../../../../core/ports/engine';
-import { refusal, stepConflict } from '../../../apply/conflicts';
+import { failed, refusal, stepConflict } from '../../../apply/conflicts';
 import { endStep, refusalOf } from '../source/rerun';
 import { isDirect } from './approved-rows';
 import { type Comparison, compareRows, conflictsIn } from './compare';
 import { type Batch, waysToWrite, writeBatch } from './direct-rows';
-import { inSavepoint, refusedBy, type StepWork, sequencesOf, undo } from './step';
+import { inSavepoint, type StepWork, sequencesOf, undo } from './step';
 
 /**
  * Writes the rows that the step's statements wrote, for the source's triggers and cascades to follow. `run` is given if
@@ -47,7 +47,7 @@ async function writeBatches(work: StepWork, batches: Batch[], isChecked: boolean
   );
   const remedy = isChecked && sequencesOf(work).free.length > 0 ? 'redoThenRowsOnly' : 'byHand';
   if (error !== undefined)
-    return isChecked ? refusal(step, [cause, refusedBy(error)], remedy) : refusal(step, [refusedBy(error)]);
+    return isChecked ? refusal(step, [cause, failed({ error })], remedy) : refusal(step, [failed({ error })]);
   const comparison = await compareRows(source, approved, (table, row, at, written) => {
     const wanted = row.after?.[at] ?? null;
     if (!isDirect(row, at)) return leeway.allows(table, at, wanted, written);

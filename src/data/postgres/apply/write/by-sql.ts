@@ -1,13 +1,13 @@
 import type { Cell } from '../../../../core/log/rows';
 import type { Conflict, Refusal } from '../../../../core/ports/engine';
-import { extraReason, refusal } from '../../../apply/conflicts';
+import { extraReason, failed, refusal } from '../../../apply/conflicts';
 import type { Rehearsal } from '../checks/baseline';
 import { truncation } from '../checks/first-checks';
 import { type Counts, rerun, tableWithOid } from '../source/rerun';
 import { columnNames, isSame, type Table } from '../source/tables';
 import { type Comparison, compareRows, conflictsIn, countConflicts } from './compare';
 import { otherReads } from './reads';
-import { inSavepoint, refusedBy, type StepWork, undo } from './step';
+import { inSavepoint, type StepWork, undo } from './step';
 
 /** Runs the step's own SQL, which shows whether it would still do the same. Its savepoint stays open. */
 export async function writeBySql(work: StepWork, rehearsal: Rehearsal): Promise<Comparison | Refusal> {
@@ -58,7 +58,7 @@ async function runStatements(work: StepWork, rehearsal: Rehearsal): Promise<Coun
   const [results, counts] = await inSavepoint(work, () => rerun(session, step));
   const failure = results.find(({ error }, at) => error && (!step.isCode || error !== rehearsal.results[at]?.error));
   await ids.noteRun(step, !failure);
-  if (failure?.error) return refusal(step, [refusedBy(failure.error)]);
+  if (failure) return refusal(step, [failed(failure)]);
   // Emptying a table that was empty in the branch left no trace in the log.
   const { rows } = await session.query(`SELECT relation FROM pg_locks JOIN pg_class c ON c.oid = relation
     WHERE pid = pg_backend_pid() AND mode = 'AccessExclusiveLock' AND age(c.xmin) <= 0`);

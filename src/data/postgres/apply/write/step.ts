@@ -1,6 +1,5 @@
-import { t } from '../../../../base/l10n';
-import type { ApplyStep, Conflict, Refusal } from '../../../../core/ports/engine';
-import { refusal, stepConflict } from '../../../apply/conflicts';
+import type { ApplyStep, Refusal } from '../../../../core/ports/engine';
+import { refusal } from '../../../apply/conflicts';
 import { movedParents } from '../checks/parents';
 import { drawsOf, filledBy } from '../source/ids';
 import { type Counts, counting } from '../source/rerun';
@@ -42,10 +41,6 @@ export async function keep({ source, step }: StepWork, { effects, written }: Com
   if (moved.length > 0) return refusal(step, moved, 'redoThenRowsOnly');
   await session.batch('RELEASE step');
   return undefined;
-}
-
-export function refusedBy(error: string): Conflict {
-  return stepConflict(t`is now refused by the database: ${error}`);
 }
 
 /** The step's sequences: those that fill a column, those of them that triggers' rows take from, and the rest. */

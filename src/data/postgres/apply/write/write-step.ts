@@ -1,9 +1,9 @@
 import type { Cell } from '../../../../core/log/rows';
 import type { ApplyStep, Refusal } from '../../../../core/ports/engine';
-import { refusal, unauthorized } from '../../../apply/conflicts';
+import { refusal } from '../../../apply/conflicts';
 import type { Baseline, Rehearsal } from '../checks/baseline';
 import { locate } from '../checks/rows';
-import { isAuthorized } from '../source/rerun';
+import { checkRules } from '../source/rerun';
 import type { Source } from '../source/source';
 import { isRoleColumn, type Table } from '../source/tables';
 import { approvedRows, isDirect } from './approved-rows';
@@ -28,7 +28,8 @@ export async function writeStep(
   baseline: Baseline | undefined,
   now: (number | undefined)[],
 ): Promise<Refusal | undefined> {
-  if (!(await isAuthorized(source.session, step))) return refusal(step, [unauthorized(step)]);
+  const broken = await checkRules(source.session, step);
+  if (broken.length > 0) return refusal(step, broken);
   const approved = approvedRows(source, step);
   for (const each of approved) {
     const { conflicts, copies } = await locate(source, each.table, each.rows, true);

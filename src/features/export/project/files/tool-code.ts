@@ -51,11 +51,11 @@ export function toolCode(tool: Tool, plan: Plan): { spec: SourceObject; rules: S
     spec: { name, description: description || name, inputSchema: offered },
     rules: {
       approval,
-      authorize: authorize && {
-        ...authorize,
-        sql: statementFor(authorize.sql, tool, plan),
-        reals: realArguments([authorize.sql], tool),
-      },
+      authorize: authorize?.map((rule) => ({
+        ...rule,
+        sql: statementFor(rule.sql, tool, plan),
+        reals: realArguments([rule.sql], tool),
+      })),
       output,
       input: sameJson(offered, input) ? undefined : input,
     },
