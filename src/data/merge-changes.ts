@@ -1,4 +1,5 @@
-import type { Changes, Journal, RowChange, TableChanges } from '../core/log/rows';
+import { sameJson } from '../base/json';
+import type { Cell, Changes, Journal, RowChange, TableChanges } from '../core/log/rows';
 
 /** The net effect of consecutive steps, as one step. Undefined when they leave the data as it was. */
 export function mergeChanges(list: Changes[]): Changes | undefined {
@@ -25,22 +26,33 @@ export function invert(changes: TableChanges): TableChanges {
 }
 
 function mergeTables(list: TableChanges[]): TableChanges[] {
-  const tables = new Map<string, Omit<TableChanges, 'rows'> & { rows: Map<string, RowChange> }>();
+  const tables = new Map<string, Omit<TableChanges, 'rows'> & { steps: RowChange[][] }>();
   for (const { table, columns, rows, secret } of list) {
     // Rows from either side of an ALTER TABLE have different columns, and stay apart.
     const name = JSON.stringify([table, columns]);
-    const merged = tables.get(name) ?? { table, columns, rows: new Map<string, RowChange>() };
+    const merged = tables.get(name) ?? { table, columns, steps: [] };
     tables.set(name, merged);
     if (secret) merged.secret = [...new Set([...(merged.secret ?? []), ...secret])];
-    for (const row of rows) {
-      const identity = JSON.stringify(row.key);
-      const { before } = merged.rows.get(identity) ?? row;
-      merged.rows.set(identity, { key: row.key, ...(before && { before }), ...(row.after && { after: row.after }) });
-    }
+    merged.steps.push(rows);
   }
   return [...tables.values()]
-    .map(({ rows, ...table }) => ({ ...table, rows: [...rows.values()].filter(isChange) }))
+    .map(({ steps, ...table }) => ({ ...table, rows: mergeRows(steps) }))
     .filter(({ rows }) => rows.length > 0);
+}
+
+function mergeRows(steps: RowChange[][]): RowChange[] {
+  if (steps.length === 1) return (steps[0] ?? []).filter(isChange);
+  const merged = new Map<string | number, RowChange>();
+  for (const rows of steps)
+    for (const row of rows) {
+      const identity = keyIdentity(row.key);
+      const { before } = merged.get(identity) ?? row;
+      const net: RowChange = { key: row.key };
+      if (before) net.before = before;
+      if (row.after) net.after = row.after;
+      merged.set(identity, net);
+    }
+  return [...merged.values()].filter(isChange);
 }
 
 function joinJournals(journals: Journal[]): Journal {
@@ -52,6 +64,14 @@ function joinJournals(journals: Journal[]): Journal {
   };
 }
 
-function isChange({ before, after }: RowChange): boolean {
-  return JSON.stringify(before) !== JSON.stringify(after);
+export function isChange({ before, after }: Omit<RowChange, 'key'>): boolean {
+  if (!before || !after) return before !== after;
+  const differs = (cell: Cell, at: number): boolean =>
+    typeof cell === 'object' ? !sameJson(cell, after[at]) : cell !== after[at];
+  return before.length !== after.length || before.some(differs);
+}
+
+/** Equal for the same key. A number is much quicker to look up than its text. */
+export function keyIdentity(key: Cell[]): string | number {
+  return key.length === 1 && typeof key[0] === 'number' ? key[0] : JSON.stringify(key);
 }

@@ -3,6 +3,7 @@ import { isObject, parseJson } from '../base/json';
 import { t } from '../base/l10n';
 import type { EventTree } from '../core/log/event-tree';
 import { type EventBody, isEvent, type LogEvent } from '../core/log/events';
+import type { Changes } from '../core/log/rows';
 import { upgradeEvent } from './upgrade';
 
 export const logVersion = 3;
@@ -14,11 +15,22 @@ export function headerLine(id: string): string {
 
 /** The next event of a log, as its line and as a reader will get it back. */
 export function nextLine(tree: EventTree, body: EventBody, branch: string, parent: string | null): [string, LogEvent] {
-  const line = JSON.stringify({ id: tree.nextEventId(), parent, branch, at: new Date().toISOString(), ...body });
-  const event: unknown = JSON.parse(line);
+  const written = { id: tree.nextEventId(), parent, branch, at: new Date().toISOString(), ...body };
+  const line = JSON.stringify(written);
+  // Row changes are plain JSON and can be very many, so they are shared and not read back.
+  const changes = holderOfChanges(body)?.changes;
+  const event = JSON.parse(changes ? JSON.stringify(written, (_, value) => (value === changes ? null : value)) : line);
+  if (changes) Object.assign(holderOfChanges(event) ?? {}, { changes });
   // An invalid event would work now, and be read as a damaged line after a restart.
   if (!isEvent(event)) throw new Error(`The ${body.type} event does not meet the log's schema.`);
   return [line, event];
+}
+
+function holderOfChanges(body: EventBody): { changes?: Changes } | undefined {
+  if (body.type === 'hold')
+    return body.stop.at === 'approval' || body.stop.at === 'result' ? body.stop.call : undefined;
+  if (body.type === 'result') return body.call;
+  return body.type === 'changes' ? body : undefined;
 }
 
 /** `format` is that of the last header before the line. */

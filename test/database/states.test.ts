@@ -82,7 +82,7 @@ describe('the next call works', () => {
       },
     ];
     const damaged = { ...start, writes: [{ step: 'edited', changes: { tables } }] };
-    await expect(run(damaged, read)).rejects.toEqual(userError(/do not fit.*no row \[7\].*Start a new conversation/));
+    await expect(run(damaged, read)).rejects.toEqual(userError(/do not fit.*lacks 1 row.*Start a new conversation/));
     expect(await select(start, read)).toEqual([['1']]);
   });
 });

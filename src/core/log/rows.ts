@@ -25,15 +25,22 @@ const isCell = (value: unknown): boolean =>
     ? typeof (value.integer ?? value.real ?? value.blob ?? value.text ?? value.json) === 'string'
     : value === null || typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
 
-/** Not a union of schemas, which is too slow for a step that changes a million cells. */
-const cells = v.custom<Cell[]>((value) => Array.isArray(value) && value.every(isCell));
+// Rows are checked by plain functions: schemas copy what they check, which is too slow for a million cells.
+const areCells = (value: unknown): boolean => Array.isArray(value) && value.every(isCell);
+const cells = v.custom<Cell[]>(areCells);
+const hasVersions = (row: unknown): row is Record<string, unknown> =>
+  isObject(row) &&
+  (row.before === undefined || areCells(row.before)) &&
+  (row.after === undefined || areCells(row.after));
+const listOf = <Row>(isRow: (row: unknown) => boolean) =>
+  v.custom<Row[]>((rows) => Array.isArray(rows) && rows.every(isRow));
 
 /** By name with its sign, as in `:id` or `$user`. */
 export const sqlParameters = v.record(v.string(), v.custom<Cell>(isCell));
 
 export const Rows = v.object({
   columns: texts,
-  rows: v.array(cells),
+  rows: listOf<Cell[]>(areCells),
   /** There were more rows than the limit. */
   more: v.boolean(),
 });
@@ -51,7 +58,7 @@ export type RowChange = v.InferOutput<typeof RowChange>;
 export const TableChanges = v.object({
   table: v.string(),
   columns: texts,
-  rows: v.array(RowChange),
+  rows: listOf<RowChange>((row) => hasVersions(row) && areCells(row.key)),
   /** The columns in which a row holds a secret of the call's. They are applied, and never shown or saved in a case. */
   secret: v.optional(texts),
 });
@@ -66,7 +73,9 @@ export type SequencePosition = v.InferOutput<typeof SequencePosition>;
  */
 export const Journal = v.object({
   /** The rows that statements wrote themselves, in order. Values follow the table's columns. */
-  direct: v.array(v.object({ table: v.string(), before: v.optional(cells), after: v.optional(cells) })),
+  direct: listOf<{ table: string } & Omit<RowChange, 'key'>>(
+    (row) => hasVersions(row) && typeof row.table === 'string',
+  ),
   /** How often a row of each table was written, by anything. */
   counts: v.array(v.object({ table: v.string(), inserted: v.number(), updated: v.number(), deleted: v.number() })),
   /** `name` is quoted, with its schema. */

@@ -5,6 +5,7 @@ import { writeWhole } from '../../base/files/write-whole';
 import { t } from '../../base/l10n';
 import { processChannel, threadChannel } from '../../base/workers/channels';
 import { Interrupted, PeerLost } from '../../base/workers/errors';
+import { fromJsonText } from '../../base/workers/json-text';
 import { RestartingClient } from '../../base/workers/restarting-client';
 import type { DataState, StartingSnapshot } from '../../core/log/data-state';
 import type { DataDifference } from '../../core/ports/data-difference';
@@ -173,7 +174,7 @@ export class SqliteEngine implements Engine {
         state,
         async (ask) => {
           limits.onBegin?.();
-          const outcome = await ask('run', { ...job, now: state.now }, { seconds: limits.seconds });
+          const outcome = fromJsonText(await ask('run', { ...job, now: state.now }, { seconds: limits.seconds }));
           if (job.readOnly && outcome.kind === 'done') this.branchWorker.noteUntouched();
           return outcome.kind === 'needs-snapshot' ? ask('finishWithSnapshot', undefined) : outcome;
         },

@@ -2,6 +2,7 @@ import { isMainThread, workerData } from 'node:worker_threads';
 import initSqlJs from 'sql.js';
 import { UserError } from '../../base/errors';
 import { memoByObject } from '../../base/memo';
+import { fromJsonText, type JsonText, toJsonText } from '../../base/workers/json-text';
 import type { Caller } from '../../base/workers/protocol';
 import { serveProcess, serveThread } from '../../base/workers/server';
 import type { TableChanges } from '../../core/log/rows';
@@ -63,19 +64,19 @@ async function createHandlers({ wasm, snapshotFolder }: WorkerSettings) {
     loadSchema: async (source: FileSource | undefined) => void (await inspector.load(source)),
     inspect: (question: Parameters<SchemaInspector['inspect']>) => inspector.inspect(...question),
     compare: (states: [SnapshotWithChanges, SnapshotWithChanges]) => compareStates(sqlJs, snapshots, ...states),
-    move: (move: Move) =>
+    move: (move: JsonText<Move>) =>
       onCopy(() => {
         // A job that was cancelled between its two calls has left its transaction open.
         if (unfinished) copy.unload();
         unfinished = undefined;
-        return copy.move(move);
+        return copy.move(fromJsonText(move));
       }),
     run: (job: SqlJob & { now?: string }) =>
       onCopy(() => {
         const run = new JobRun(copy, job);
         const outcome = withFixedClock(job.now, () => run.execute());
         if (outcome.kind === 'needs-snapshot') unfinished = run;
-        return outcome;
+        return toJsonText(outcome);
       }),
     finishWithSnapshot: () =>
       onCopy(() => {

@@ -1,16 +1,9 @@
 import type { Cell, RowChange, TableChanges } from '../../../core/log/rows';
+import { isChange, keyIdentity } from '../../merge-changes';
 import type { SqlConnection } from '../connection';
 import { isInternal, sequenceTable } from '../schema/schema';
-import {
-  findRow,
-  type KeyedRow,
-  matching,
-  readShape,
-  selectRows,
-  type TableShape,
-  type UniqueKey,
-} from '../schema/table-shape';
-import { identityOf } from '../values';
+import { type KeyedRow, matching, readShape, selectRows, type TableShape, type UniqueKey } from '../schema/table-shape';
+import { findRows, rowsWith, selectMany } from './row-sets';
 
 /** A temporary table that gathers the values that written rows had for one unique key. */
 interface KeyLog {
@@ -72,8 +65,9 @@ export class Capture {
       const shape = readShape(this.connection, table);
       if (!shape) return [];
       const logs = this.logs.filter((log) => log.table === table);
-      const read = (log: KeyLog): Cell[][] => this.connection.all(`SELECT DISTINCT * FROM temp.${log.name}`);
-      const touchedKeys = logs.filter((log) => log.isRowKey && isSameKey(log.key, shape.key)).flatMap(read);
+      const read = ({ name, key }: KeyLog): Cell[][] =>
+        selectMany(this.connection, logColumns(key), { sql: `FROM temp.${name}`, values: [] });
+      const touchedKeys = distinct(logs.filter((log) => log.isRowKey && isSameKey(log.key, shape.key)).flatMap(read));
       if (touchedKeys.length === 0 && table !== sequenceTable) return [];
       const uniqueValues = logs.filter((log) => !log.isRowKey).map((log) => ({ key: log.key, values: read(log) }));
       const formerName = this.formerNames.get(table) ?? table;
@@ -95,7 +89,12 @@ export class Capture {
       return `INSERT INTO ${log} SELECT ${key.terms.map(({ sql }) => sql).join()} FROM ${shape.quoted} WHERE ${thisRow};`;
     });
     const noteNew = noteRow('NEW') + noteUniqueValues.join('');
-    const bodies = { INSERT: noteNew, UPDATE: noteRow('OLD') + noteNew, DELETE: noteRow('OLD') };
+    const [oldKey, newKey] = [keyOf('OLD', shape.key), keyOf('NEW', shape.key)];
+    // Only rowids are sure to be the same when they are equal.
+    const noteOld = shape.hasRowid
+      ? `INSERT INTO ${rowLog} SELECT ${oldKey} WHERE ${oldKey} <> ${newKey};`
+      : noteRow('OLD');
+    const bodies = { INSERT: noteNew, UPDATE: noteOld + noteNew, DELETE: noteRow('OLD') };
     // Temporary triggers fire ahead of the user's, so RAISE(IGNORE) in one of those cannot skip them.
     return Object.entries(bodies).map(([event, body]) => {
       const name = `${rowLog}_${event}`;
@@ -106,7 +105,7 @@ export class Capture {
 
   private createLog(shape: TableShape, key: UniqueKey): string {
     const name = `spotter_capture_${this.logs.length}`;
-    this.connection.exec(`CREATE TEMP TABLE ${name}(${key.terms.map((_, at) => `term${at}`).join()})`);
+    this.connection.exec(`CREATE TEMP TABLE ${name}(${logColumns(key)})`);
     this.logs.push({ name, table: shape.name, key, isRowKey: key === shape.key });
     return name;
   }
@@ -115,16 +114,22 @@ export class Capture {
 /** The net changes, found by reading the same rows from `original`: the data as it was before the job. */
 export function compareWith(original: SqlConnection, written: WrittenTable[]): TableChanges[] {
   return written.flatMap((table) => {
-    const changes = new Map<string, RowChange>();
-    for (const { key, values } of readOriginalRows(original, table))
-      changes.set(identityOf(key), { key, before: values });
-    for (const { key, values } of table.rows) {
-      changes.set(identityOf(key), { key, ...changes.get(identityOf(key)), after: values });
-    }
-    const rows = [...changes.values()].filter(({ before, after }) => identityOf(before) !== identityOf(after));
+    const rows = pairRows(readOriginalRows(original, table), table.rows);
     const columns = table.shape.columns.map(({ name }) => name);
     return rows.length > 0 ? [{ table: table.shape.name, columns, rows }] : [];
   });
+}
+
+/** What makes the first rows into the second. A key can match one that is spelt otherwise, and each keeps its spelling. */
+export function pairRows(olds: KeyedRow[], news: KeyedRow[]): RowChange[] {
+  const changes = new Map<string | number, RowChange>();
+  for (const { key, values } of olds) changes.set(keyIdentity(key), { key, before: values });
+  for (const { key, values: after } of news) {
+    const identity = keyIdentity(key);
+    const before = changes.get(identity)?.before;
+    changes.set(identity, before ? { key, before, after } : { key, after });
+  }
+  return [...changes.values()].filter(isChange);
 }
 
 function readOriginalRows(original: SqlConnection, table: WrittenTable): KeyedRow[] {
@@ -134,10 +139,16 @@ function readOriginalRows(original: SqlConnection, table: WrittenTable): KeyedRo
   if (!shape || !isSameKey(shape.key, newShape.key)) return [];
   // REPLACE deletes without firing a trigger. But an untouched row that held a unique value which a written row then
   // took can only have been deleted, so looking those values up here finds exactly the rows that were displaced.
+  const keyTerms = shape.key.terms.map(({ sql }) => sql);
   const displaced = uniqueValues
     .filter(({ key }) => shape.otherKeys.some((other) => isSameKey(other, key)))
-    .flatMap(({ key, values }) => values.flatMap((cells) => findRow(original, shape, key, cells) ?? []));
-  const rows = [...readTouched(original, shape, touchedKeys), ...displaced];
+    .flatMap(({ key, values }) => rowsWith(shape, key, values))
+    .flatMap((from) => selectMany(original, keyTerms, from));
+  const rows = readTouched(
+    original,
+    shape,
+    displaced.length > 0 ? distinct(touchedKeys.concat(displaced)) : touchedKeys,
+  );
   if (JSON.stringify(shape.columns) === JSON.stringify(newShape.columns)) return rows;
   const positions = matchColumns(shape, newShape);
   return rows.map(({ key, values }) => ({ key, values: positions.map((position) => values[position] ?? null) }));
@@ -154,8 +165,16 @@ function matchColumns(before: TableShape, after: TableShape): number[] {
 }
 
 function readTouched(connection: SqlConnection, shape: TableShape, keys: Cell[][]): KeyedRow[] {
-  if (shape.name === sequenceTable) return selectRows(connection, shape);
-  return keys.flatMap((key) => findRow(connection, shape, shape.key, key) ?? []);
+  return shape.name === sequenceTable ? selectRows(connection, shape) : findRows(connection, shape, keys);
+}
+
+function logColumns({ terms }: UniqueKey): string[] {
+  return terms.map((_, at) => `term${at}`);
+}
+
+function distinct(keys: Cell[][]): Cell[][] {
+  const seen = new Set<string | number>();
+  return keys.filter((key) => seen.size < seen.add(keyIdentity(key)).size);
 }
 
 function isSameKey(one: UniqueKey, other: UniqueKey): boolean {

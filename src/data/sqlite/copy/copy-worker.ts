@@ -2,6 +2,7 @@ import { UserError } from '../../../base/errors';
 import { threadChannel } from '../../../base/workers/channels';
 import type { Ask } from '../../../base/workers/client';
 import { Interrupted } from '../../../base/workers/errors';
+import { toJsonText } from '../../../base/workers/json-text';
 import { RestartingClient } from '../../../base/workers/restarting-client';
 import type { DataState } from '../../../core/log/data-state';
 import { rowsToReplay } from '../../merge-changes';
@@ -44,7 +45,7 @@ export class CopyWorker {
     const steps = stepsOf({ writes });
     const shared = this.applied?.snapshot === snapshot ? sharedLength(this.applied.steps, steps) : 0;
     const move = (keep: number): Promise<boolean> =>
-      ask('move', { snapshot, keep, add: writes.slice(keep).map(({ changes }) => rowsToReplay(changes)) });
+      ask('move', toJsonText({ snapshot, keep, add: writes.slice(keep).map(({ changes }) => rowsToReplay(changes)) }));
     const { thread } = this;
     const isThere =
       thread &&

@@ -1,10 +1,12 @@
 import { memoByText } from '../../../base/memo';
-import type { TableChanges } from '../../../core/log/rows';
+import { countedInEnglish } from '../../../base/text';
+import type { Cell, TableChanges } from '../../../core/log/rows';
 import { quoteIdentifier } from '../../sql/tokens';
 import type { Connection, SqlConnection } from '../connection';
 import { editSchema, insertSchemaEntry, readSchema, sequenceTable } from '../schema/schema';
-import { type KeyedRow, matching, readShape, selectRows, type TableShape } from '../schema/table-shape';
+import { type KeyedRow, matching, orderOf, readShape, selectRows, type TableShape } from '../schema/table-shape';
 import { placeholders } from '../values';
+import { inBatches, keyLists } from './row-sets';
 
 /**
  * Writes row changes exactly as recorded. They already hold what triggers and foreign-key actions did, so neither may
@@ -33,16 +35,31 @@ function writeChanges(connection: Connection, shape: TableShape | undefined, cha
   if (columns.join('\0') !== shape.columns.map(({ name }) => name).join('\0')) {
     throw new Error(`the table ${shape.name} has other columns`);
   }
-  for (const { key, before } of rows) {
-    if (!before) continue;
-    connection.all(`DELETE FROM ${shape.quoted} WHERE ${matching(shape.key, placeholders(key))}`, key);
-    if (connection.lastChanged() !== 1) throw new Error(`the table ${shape.name} has no row ${JSON.stringify(key)}`);
-  }
+  deleteRows(
+    connection,
+    shape,
+    rows.filter(({ before }) => before).map(({ key }) => key),
+  );
   insertRows(
     connection,
     shape,
-    rows.flatMap(({ key, after }) => (after ? [{ key, values: after }] : [])),
+    rows.filter(({ after }) => after).map(({ key, after = [] }) => ({ key, values: after })),
   );
+}
+
+function deleteRows(connection: Connection, shape: TableShape, keys: Cell[][]): void {
+  const { terms } = shape.key;
+  // For a key of several columns, IN would read the whole table.
+  const tests =
+    terms.length === 1
+      ? keyLists(keys).map(({ sql, values }) => ({ sql: `${orderOf(terms)} IN (${sql})`, values }))
+      : keys.map((key) => ({ sql: matching(shape.key, placeholders(key)), values: key }));
+  let missing = keys.length;
+  for (const { sql, values } of tests) {
+    connection.all(`DELETE FROM ${shape.quoted} WHERE ${sql}`, values);
+    missing -= connection.lastChanged();
+  }
+  if (missing !== 0) throw new Error(`the table ${shape.name} lacks ${countedInEnglish(missing, 'row')}`);
 }
 
 function insertRows(connection: Connection, shape: TableShape, rows: KeyedRow[]): void {
@@ -50,11 +67,14 @@ function insertRows(connection: Connection, shape: TableShape, rows: KeyedRow[])
     ...(shape.hasRowid ? shape.key.terms.map(({ sql }) => sql) : []),
     ...shape.columns.filter(({ generated }) => !generated).map(({ name }) => quoteIdentifier(name)),
   ].join();
-  for (const { key, values } of rows) {
-    const cells = [...(shape.hasRowid ? key : []), ...values.filter((_, at) => !shape.columns[at]?.generated)];
-    // OR ABORT overrides the table's own ON CONFLICT clauses, which would hide a mismatch.
-    connection.all(`INSERT OR ABORT INTO ${shape.quoted}(${names}) VALUES (${placeholders(cells).join()})`, cells);
-  }
+  const stored = rows.map(({ key, values }) => {
+    const cells = shape.hasRowid ? [...key] : [];
+    for (const [at, { generated }] of shape.columns.entries()) if (!generated) cells.push(values[at] as Cell);
+    return cells;
+  });
+  // OR FAIL overrides the table's own ON CONFLICT clauses, which would hide a mismatch.
+  for (const { sql, values } of inBatches(stored))
+    connection.all(`INSERT OR FAIL INTO ${shape.quoted}(${names}) ${sql}`, values);
 }
 
 /**

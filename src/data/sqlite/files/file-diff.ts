@@ -1,8 +1,10 @@
-import type { Cell, Changes, RowChange, TableChanges } from '../../../core/log/rows';
+import type { Cell, Changes, TableChanges } from '../../../core/log/rows';
 import { quoteIdentifier } from '../../sql/tokens';
 import type { Connection } from '../connection';
+import { pairRows } from '../copy/capture';
+import { findRows, selectMany } from '../copy/row-sets';
 import { diffSchemas, isInternal, readSchema, readStorageTables, sequenceTable } from '../schema/schema';
-import { findRow, matching, readShape, type TableShape } from '../schema/table-shape';
+import { matching, readShape, type TableShape } from '../schema/table-shape';
 import { identityOf } from '../values';
 
 export interface FileDiff {
@@ -77,22 +79,16 @@ function findChangedKeys(after: Connection, shape: TableShape): Cell[][] {
   const [now, then] = [shape.quoted, `former.${quoteIdentifier(shape.name)}`];
   const { keyOfOne, sameKey, sameRow } = rowTests(shape);
   const unmatched = (one: string, other: string, test: string): Cell[][] =>
-    after.all(
-      `SELECT ${keyOfOne.join()} FROM ${one} AS one WHERE NOT EXISTS (SELECT 1 FROM ${other} AS other WHERE ${test})`,
-    );
+    selectMany(after, keyOfOne, {
+      sql: `FROM ${one} AS one WHERE NOT EXISTS (SELECT 1 FROM ${other} AS other WHERE ${test})`,
+      values: [],
+    });
   return [...unmatched(then, now, sameKey), ...unmatched(now, then, sameRow)];
 }
 
 function readChanges(before: Connection, after: Connection, shape: TableShape, keys: Cell[][]): TableChanges {
-  const rows = new Map<string, RowChange>();
-  for (const key of keys) {
-    // A key can match one that is spelt otherwise, as under NOCASE. Each row goes under its own spelling.
-    const old = findRow(before, shape, shape.key, key);
-    if (old) rows.set(identityOf(old.key), { key: old.key, before: old.values });
-    const now = findRow(after, shape, shape.key, key);
-    if (now) rows.set(identityOf(now.key), { key: now.key, ...rows.get(identityOf(now.key)), after: now.values });
-  }
-  return { table: shape.name, columns: shape.columns.map(({ name }) => name), rows: [...rows.values()] };
+  const rows = pairRows(findRows(before, shape, keys), findRows(after, shape, keys));
+  return { table: shape.name, columns: shape.columns.map(({ name }) => name), rows };
 }
 
 /** Throws when an index or a generated column needs what sql.js lacks. Replay skips triggers and CHECKs. */

@@ -1,0 +1,91 @@
+import type { Cell } from '../../../core/log/rows';
+import { quoteIdentifier } from '../../sql/tokens';
+import type { SqlConnection } from '../connection';
+import { type KeyedRow, matching, type TableShape, type UniqueKey } from '../schema/table-shape';
+import { placeholder } from '../values';
+
+/* Many rows to a statement, since passing a statement or a value to SQLite costs more than SQLite's work on it. */
+
+const valuesPerStatement = 2000;
+
+/** Part of a statement, and the values of its parameters. */
+export interface Fragment {
+  sql: string;
+  values: Cell[];
+}
+
+/** The rows as VALUES clauses. */
+export function* inBatches(rows: Cell[][]): Generator<Fragment> {
+  const size = Math.ceil(valuesPerStatement / (rows[0]?.length ?? 1));
+  for (let start = 0; start < rows.length; start += size) {
+    const values: Cell[] = [];
+    const tuples = rows.slice(start, start + size).map((row) => {
+      values.push(...row);
+      return row.map((cell) => placeholder(cell)).join();
+    });
+    yield { sql: `VALUES (${tuples.join('),(')})`, values };
+  }
+}
+
+/** Queries that together give these keys. */
+export function keyLists(keys: Cell[][]): Fragment[] {
+  if (keys.length < 2 || !keys.every((key) => key.length === 1 && Number.isSafeInteger(key[0])))
+    return [...inBatches(keys)];
+  return [{ sql: 'SELECT value FROM json_each(?)', values: [JSON.stringify(keys.map(([cell]) => cell))] }];
+}
+
+/** FROM clauses that together give the rows with these values of a unique key, in that order. */
+export function rowsWith(shape: TableShape, key: UniqueKey, wanted: Cell[][]): Fragment[] {
+  const names = key.terms.map((_, at) => `spotter_term${at}`);
+  // The plus takes away affinity, which a parameter does not have either.
+  const test = matching(
+    key,
+    names.map((name) => `+${name}`),
+  );
+  return keyLists(wanted).map(({ sql, values }) => ({
+    sql: `FROM (WITH given(${names}) AS (${sql}) SELECT * FROM given) CROSS JOIN ${shape.quoted} ON ${test}`,
+    values,
+  }));
+}
+
+export function findRows(connection: SqlConnection, shape: TableShape, keys: Cell[][]): KeyedRow[] {
+  const terms = shape.key.terms.map(({ sql }) => sql);
+  const names = shape.columns.map(({ name }) => quoteIdentifier(name));
+  return rowsWith(shape, shape.key, keys).flatMap((from) => {
+    const columns = readColumns(connection, [...terms, ...names], from);
+    const values = rowsOf(columns.slice(terms.length));
+    return rowsOf(columns.slice(0, terms.length)).map((key, at) => ({ key, values: values[at] as Cell[] }));
+  });
+}
+
+/** What `SELECT terms` would give. */
+export function selectMany(connection: SqlConnection, terms: string[], from: Fragment): Cell[][] {
+  return rowsOf(readColumns(connection, terms, from));
+}
+
+/**
+ * Each column comes as one JSON text. That is exact for NULL, valid text and integers up to 2^53, so a column that has
+ * any other value is read again, value by value.
+ */
+function readColumns(connection: SqlConnection, terms: string[], { sql: from, values }: Fragment): Cell[][] {
+  // Joining the text to another drops the mark that would make SQLite take a generated column's text for JSON.
+  const arrays = terms.map(
+    (term) => `json_group_array(
+      CASE typeof(${term}) WHEN 'integer' THEN ${term} WHEN 'text' THEN ${term} || '' WHEN 'null' THEN NULL ELSE 0.5 END)`,
+  );
+  const [texts = []] = connection.all(`SELECT ${arrays} ${from}`, values);
+  const columns = texts.map((text) => {
+    const cells: Cell[] | undefined = typeof text === 'string' ? JSON.parse(text) : undefined;
+    return cells?.every((cell) => typeof cell !== 'number' || Number.isSafeInteger(cell)) ? cells : undefined;
+  });
+  const inexact = terms.filter((_, at) => !columns[at]);
+  const rows = inexact.length > 0 ? connection.all(`SELECT ${inexact} ${from}`, values) : [];
+  return terms.map((term, at) => {
+    const place = inexact.indexOf(term);
+    return columns[at] ?? rows.map((row) => row[place] as Cell);
+  });
+}
+
+function rowsOf(columns: Cell[][]): Cell[][] {
+  return (columns[0] ?? []).map((_, at) => columns.map((column) => column[at] as Cell));
+}
