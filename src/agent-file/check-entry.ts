@@ -4,6 +4,7 @@ import type { Flaw, Path, Schemas } from '../base/problems';
 import { suggestion } from '../base/suggest';
 import { legalName } from '../core/loop/request';
 import type { ModelSettings, ProviderName } from '../core/ports/model';
+import { namesSetBy } from '../data/context-values';
 import type { Dialect } from '../data/sql/dialect';
 import { parameterFlaws } from './check-sql';
 import type { AgentEntry, DeclaredTool, ToolEntry } from './definition';
@@ -37,6 +38,9 @@ export async function entryFlaws(
     (['input', 'output'] as const).flatMap((key) => (tool[key] ? [{ tool, key, schema: tool[key] }] : [])),
   );
   const reviews = await schemas.review(written.map(({ schema }) => schema));
+  // A source that has not been started has no tools yet, so what its entry says counts too.
+  const unlisted = isComplete ? [] : (entry.tools ?? []).flatMap((each) => [each, ...Object.values(each.tools ?? {})]);
+  const contextNames = [...Object.keys(entry.context ?? {}), ...namesSetBy([...tools, ...unlisted])];
   return [
     ...modelFlaws(entry),
     ...programFlaws(entry),
@@ -52,7 +56,7 @@ export async function entryFlaws(
     ...used.flatMap((tool, index) =>
       placeToolFlaws(tool, entry, [
         ...toolFlaws(tool, used.slice(0, index)),
-        ...parameterFlaws(tool, entry.context ?? {}, dialect),
+        ...parameterFlaws(tool, contextNames, dialect),
       ]),
     ),
   ];

@@ -1,9 +1,8 @@
-import { isObject, own } from '../base/json';
+import { isObject } from '../base/json';
 import { t } from '../base/l10n';
 import type { Flaw, Path } from '../base/problems';
 import { suggestion } from '../base/suggest';
 import { fieldsOf } from '../base/template';
-import type { Context } from '../core/log/setup';
 import type { StatementFacts } from '../core/ports/engine';
 import type { TableInfo } from '../core/ports/table-info';
 import type { Dialect } from '../data/sql/dialect';
@@ -74,8 +73,8 @@ export function resultSourceOf(tool: DeclaredTool, facts: StatementFacts[]): { c
   return { columns: columns[from] ?? [], ...(from !== last && { rowsFrom: from }) };
 }
 
-/** What can be told without the database. Paths are within the tool. */
-export function parameterFlaws(tool: DeclaredTool, context: Context, dialect: Dialect): Flaw[] {
+/** What can be told without the database. `known` are the context names that have a value or can get one. Paths are within the tool. */
+export function parameterFlaws(tool: DeclaredTool, known: string[], dialect: Dialect): Flaw[] {
   const names = argumentNames(tool);
   const declared =
     names.length > 0 ? t`The arguments are: ${names.join(', ')}.` : t`Declare it under input.properties.`;
@@ -88,14 +87,12 @@ export function parameterFlaws(tool: DeclaredTool, context: Context, dialect: Di
           ? []
           : [{ ...at, message: t`${text} is no argument of this tool.${suggestion(name, names)} ${declared}` }];
       }
-      if (!text.startsWith('$') || (/^\d+$/.test(name) && own(context, name) === undefined))
+      if (!text.startsWith('$') || (/^\d+$/.test(name) && !known.includes(name)))
         return [
           { ...at, message: t`${text} cannot be bound. Write :name for an argument, or $name for a context value.` },
         ];
-      if (own(context, name) !== undefined) return [];
-      const hint = names.includes(name)
-        ? t` For the argument, write :${name}.`
-        : suggestion(name, Object.keys(context));
+      if (known.includes(name)) return [];
+      const hint = names.includes(name) ? t` For the argument, write :${name}.` : suggestion(name, known);
       const message = t`${text} has no value under context, so calls are refused as unauthenticated unless --set gives one.${hint}`;
       return [{ ...at, message, warning: true }];
     }),
@@ -121,15 +118,36 @@ export function sqlFlaws(
   }
   if (flaws.length > 0) return flaws;
   const { result, empty } = tool;
+  const { columns } = resultSourceOf(tool, facts);
   const check = (template: string | undefined, path: Path, available: string[] = []): Flaw[] =>
     templateFlaws(template ?? '', path, [...new Set([...available, ...argumentNames(tool)])]);
   return [
-    ...check(result, ['result'], resultSourceOf(tool, facts).columns),
+    ...check(result, ['result'], columns),
+    ...setsFlaws(tool, tool.kind === 'sql' ? columns : declaredFields(tool)),
     ...(typeof empty === 'object'
       ? check(empty.result, ['empty', 'result'], columnsOf(facts[statements.findIndex(({ role }) => role === 'empty')]))
       : check(empty, ['empty'])),
     ...statements.flatMap(({ otherwise }) => (otherwise ? check(otherwise.text, otherwise.path) : [])),
   ];
+}
+
+/** Undefined unless the tool's `output` schema lists the fields of its result. */
+function declaredFields({ output }: ToolEntry): string[] | undefined {
+  const row = isObject(output?.items) ? output.items : output;
+  return isObject(row?.properties) && !row.additionalProperties ? Object.keys(row.properties) : undefined;
+}
+
+function setsFlaws({ sets = {} }: ToolEntry, columns: string[] | undefined): Flaw[] {
+  return Object.entries(sets).flatMap(([name, column]): Flaw[] => {
+    const path = ['sets', name];
+    if (name.startsWith('$'))
+      return [{ path, onKey: true, message: t`Write the name without its sign: ${name.slice(1)}.` }];
+    const count = columns?.filter((each) => each === column).length;
+    if (!columns || count === 1) return [];
+    if (count) return [{ path, message: t`The tool returns several columns named "${column}". Rename one with AS.` }];
+    const known = columns.length > 0 ? t`It returns: ${columns.join(', ')}.` : t`Select it, or add it to RETURNING.`;
+    return [{ path, message: t`The tool does not return "${column}".${suggestion(column, columns)} ${known}` }];
+  });
 }
 
 function templateFlaws(template: string, path: Path, fields: string[]): Flaw[] {

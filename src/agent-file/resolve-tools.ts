@@ -87,7 +87,11 @@ async function resolveEntry(
       flaw && all[at]?.enabled !== false ? { path: [kind], message: flaw, warning: true } : [],
     );
     const tools = all.filter((_, at) => !found?.[at]?.flaw);
-    return { tools, flaws: found ? [...leftOut, ...unknownNames(written, all)] : [], isComplete: found !== undefined };
+    return {
+      tools,
+      flaws: found ? [...leftOut, ...unknownNames(written, all), ...sharedSets(written, all)] : [],
+      isComplete: found !== undefined,
+    };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     return { tools: [], flaws: [{ path: [kind], message: error.message }], isComplete: false };
@@ -161,6 +165,13 @@ function serverFlaws({ mcp, env, databaseEnv }: WrittenTool): Flaw[] {
   return isComplete
     ? []
     : [{ path: ['mcp'], message: t`mcp takes either { command, args, env } or { url, headers }.` }];
+}
+
+/** Any of the tools that happened to return such a field would change the user. */
+function sharedSets({ sets }: WrittenTool, tools: DeclaredTool[]): Flaw[] {
+  if (!sets || tools.length <= 1) return [];
+  const message = t`This entry has several tools. Say which one sets the values, as in tools: { NAME: { sets: … } }.`;
+  return [{ path: ['sets'], onKey: true, message }];
 }
 
 /** A rule for a tool that is not there protects nothing, so a slip in its name is an error. */

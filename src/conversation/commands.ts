@@ -37,7 +37,7 @@ export interface RunOptions extends Partial<GatePolicy> {
   /** Hold before each call to these tools, besides where `breaksAt` says. */
   breakpoints?: ReadonlySet<string>;
   model?: ModelChoice;
-  /** Added to the agent file's context. */
+  /** Added to the agent file's context. It replaces what tools had set when this object was first passed. */
   context?: Context;
   /** Stops the command, as `Controller.stop` does while it runs. */
   signal?: AbortSignal;

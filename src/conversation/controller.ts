@@ -8,6 +8,7 @@ import { dataOn, type StartingSnapshot } from '../core/log/data-state';
 import { conversationOf, type EventTree } from '../core/log/event-tree';
 import type { EventBody, LogEvent } from '../core/log/events';
 import { stateOf } from '../core/log/fold';
+import { findTool } from '../core/log/setup';
 import { dispatch } from '../core/loop/dispatch';
 import { isServer } from '../core/ports/database-source';
 import type { ApplyOutcome } from '../core/ports/engine';
@@ -24,9 +25,9 @@ import { ProgramDriver, type ProgramStatus } from './drivers/program/driver';
 import { onlyProgramRunsTools } from './drivers/program/errors';
 import { launchFor } from './drivers/program/launch';
 import type { ProgramAgent } from './drivers/program/run-scope';
-import { givenIn, withContext, withSecretsNoted } from './given-context';
+import { givenIn, setupAfter, withContext, withReplacements, withSecretsNoted } from './given-context';
 import { requireBranch, unknownBranch, unknownStep } from './lookup';
-import { branchOf, openingOf, redoOpening, setupBefore, startOn, targetOf } from './opening';
+import { branchOf, openingOf, pathBefore, redoOpening, startOn, targetOf } from './opening';
 import { isSteppingAfter, policyOf } from './policy';
 import { Queries } from './queries';
 import { checkQuestion } from './question';
@@ -146,12 +147,15 @@ export class Controller extends Queries {
   async tryCall(call: Call, options: RunOptions, signal: AbortSignal): Promise<CallRecord> {
     const agent = await this.agent(options);
     if (agent.program) throw onlyProgramRunsTools();
+    // A secret that the call sets is sealed, with a key that the store keeps.
+    if (findTool(agent.setup, call.name)?.sets) await this.ports.store.prepare();
     return dispatch(call, {
       setup: agent.setup,
       data: dataOn(await this.takeSnapshot(agent, { signal })),
       tools: this.ports.tools(agent),
       policy: policyOf(options),
       choice: 'auto',
+      setValues: {},
       trusted: new Map(),
       isRerun: false,
       signal,
@@ -234,8 +238,11 @@ export class Controller extends Queries {
         command.kind === 'redo'
           ? await planRedo({ log, branch: command.branch, agent: loaded, ports: this.ports })
           : undefined;
-      const given = { ...(redo?.context ?? givenIn(setupBefore(command, tree))), ...options.context };
-      const agent = withSecretsNoted(withContext(agentFor(command, loaded), given), this.ports.store.sealer);
+      const path = pathBefore(command, tree);
+      const before = redo ? redo.steps[0]?.setup : setupAfter(path);
+      const given = { ...(redo?.context ?? givenIn(before)), ...options.context };
+      const noted = withSecretsNoted(withContext(agentFor(command, loaded), given), this.ports.store.sealer);
+      const agent = withReplacements(noted, { tree, path, before }, options.context);
       const start = firstStart ?? ((await this.startsAgain(command, tree, agent)) ? await takeStart() : []);
       const opening =
         command.kind === 'redo'

@@ -3,14 +3,18 @@
 import { UserError } from '../base/errors';
 import { own } from '../base/json';
 import { t } from '../base/l10n';
+import { memoByObject } from '../base/memo';
 import { isSecret } from '../base/secret-values';
 import { suggestion } from '../base/suggest';
 import { summarize } from '../base/text';
 import type { Agent } from '../core/agent';
+import { type EventTree, numberOf } from '../core/log/event-tree';
 import type { LogEvent } from '../core/log/events';
+import { fold } from '../core/log/fold';
 import type { Context, Setup } from '../core/log/setup';
 import type { Sealer } from '../core/ports/store';
 import { contextNames } from '../data/bindings';
+import { namesSetBy } from '../data/context-values';
 
 /** The agent with these values in place of its file's, and with a setup that records them. */
 export function withContext(agent: Agent, given: Context = {}): Agent {
@@ -27,6 +31,28 @@ export function withContext(agent: Agent, given: Context = {}): Agent {
   return { ...agent, setup, context };
 }
 
+/** By conversation, the number of the first event since these values were given. */
+const givenSince = memoByObject((_given: Context) => new Map<string, number>());
+
+/**
+ * Notes which set values the given ones replace: those that were set before they were given. A chat or a client's
+ * session passes the same object with each command, and that must not undo a sign-in.
+ */
+export function withReplacements(
+  agent: Agent,
+  { tree, path, before }: { tree: EventTree; path: LogEvent[]; before: Setup | undefined },
+  given: Context = {},
+): Agent {
+  const since = givenSince(given).get(tree.id) ?? numberOf(tree.nextEventId());
+  givenSince(given).set(tree.id, since);
+  const now = Object.keys(given).flatMap((name) => {
+    const step = own(fold(path).setValues, name)?.step;
+    return step && numberOf(step) < since ? [[name, step]] : [];
+  });
+  const replaced = { ...before?.replaced, ...Object.fromEntries(now) };
+  return Object.keys(replaced).length > 0 ? { ...agent, setup: { ...agent.setup, replaced } } : agent;
+}
+
 /** Adds a digest of the secrets to the setup, so that a standing approval also ends when a secret changes. */
 export function withSecretsNoted(agent: Agent, sealer: Sealer): Agent {
   const secrets = Object.entries(agent.context).filter(([name, value]) => isSecret(name, value));
@@ -37,7 +63,9 @@ export function withSecretsNoted(agent: Agent, sealer: Sealer): Agent {
 /** With a misspelt name, the agent would run as the file's user. Modules and Python can read any name. */
 export function requireKnownNames({ context, setup }: Agent, given: Context = {}): void {
   if (setup.tools.some(({ kind, enabled }) => enabled && (kind === 'module' || kind === 'python'))) return;
-  const known = [...new Set([...Object.keys(context), ...setup.tools.flatMap(contextNames)])];
+  const known = [
+    ...new Set([...Object.keys(context), ...setup.tools.flatMap(contextNames), ...namesSetBy(setup.tools)]),
+  ];
   const unknown = Object.keys(given).find((name) => given[name] !== null && !known.includes(name));
   if (unknown === undefined) return;
   const names = known.length > 0 ? t`The names are: ${known.join(', ')}.` : t`The agent uses none.`;

@@ -57,10 +57,14 @@ export function branchOf(command: Command, tree: EventTree): string | undefined 
 
 /** The setup of the branch that a command goes on from, or of the step that it takes again. */
 export function setupBefore(command: Command, tree: EventTree): Setup | undefined {
+  return setupAfter(pathBefore(command, tree));
+}
+
+export function pathBefore(command: Command, tree: EventTree): LogEvent[] {
   const target = targetOf(command) ?? '';
-  return setupAfter(
-    tree.pathTo(command.kind === 'rerun' ? tree.event(target) : tree.head(branchOf(command, tree) ?? target)),
-  );
+  return command.kind === 'rerun'
+    ? tree.pathTo(tree.event(target)).slice(0, -1)
+    : tree.path(branchOf(command, tree) ?? target);
 }
 
 /**

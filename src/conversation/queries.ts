@@ -7,6 +7,7 @@ import { conversationOf, type EventTree } from '../core/log/event-tree';
 import type { LogEvent } from '../core/log/events';
 import { fold } from '../core/log/fold';
 import { bodyOf } from '../core/log/sent-request';
+import type { ContextValues, SetValues } from '../core/log/set-values';
 import { findTool, type Setup } from '../core/log/setup';
 import { type AskOptions, askModel, type ModelAnswer } from '../core/loop/ask-model';
 import { buildRequest } from '../core/loop/request';
@@ -14,6 +15,7 @@ import { sameService, withChoice } from '../core/model-names';
 import type { DataQueries, Refusal } from '../core/ports/engine';
 import type { ModelChoice, ModelFailure, ModelRequest, ModelSettings } from '../core/ports/model';
 import type { Conversation } from '../core/ports/store';
+import { contextInForce } from '../data/context-values';
 import { conflictsNow } from './apply/apply';
 import { hasFileChanged } from './apply/unapplied';
 import { dataAfter } from './branch-data';
@@ -59,6 +61,11 @@ export class Queries {
       { ...agent, setup: { ...agent.setup, model: settings, ...(recordsChoice && { chosen: model }) } },
       context,
     );
+  }
+
+  /** The context in force where these values had been set. */
+  contextWith(setValues: SetValues, base: ContextValues = {}): ContextValues {
+    return contextInForce(base, setValues, this.ports.store.sealer);
   }
 
   /** Newest first. */

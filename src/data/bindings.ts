@@ -1,9 +1,10 @@
 import { isBigInteger, isObject, type Json, type JsonObject, own } from '../base/json';
-import { isSecret } from '../base/secret-values';
 import { fillTemplate } from '../base/template';
 import type { Cell } from '../core/log/rows';
-import type { Context, Tool } from '../core/log/setup';
+import type { ContextValues } from '../core/log/set-values';
+import type { Tool } from '../core/log/setup';
 import { cellText } from './cells';
+import { cellIn, isSecretIn, secretMark } from './context-values';
 import { dialectOf } from './dialects';
 
 export function propertiesOf(tool: Tool): JsonObject {
@@ -48,12 +49,12 @@ export function withDefaults(tool: Tool, input: Json): Json {
   return isObject(input) ? { ...Object.fromEntries(defaults), ...input } : input;
 }
 
-export function bind(statements: string[], tool: Tool, input: Json, context: Context): Record<string, Cell> {
+export function bind(statements: string[], tool: Tool, input: Json, context: ContextValues): Record<string, Cell> {
   const { parametersOf, realParameters, toCell } = dialectOf(tool.engine);
   const reals = statements.flatMap(realParameters);
   const cellFor = (text: string): Cell => {
     const name = text.slice(1);
-    if (text.startsWith('$')) return toCell(own(context, name) ?? null);
+    if (text.startsWith('$')) return contextCell(context, name, toCell);
     const cell = argumentOf(tool, input, name);
     const isReal = Number.isInteger(cell) && reals.includes(text) && typesOf(tool, name).includes('number');
     return isReal ? { real: String(cell) } : cell;
@@ -61,12 +62,17 @@ export function bind(statements: string[], tool: Tool, input: Json, context: Con
   return Object.fromEntries(statements.flatMap(parametersOf).map(({ text }) => [text, cellFor(text)]));
 }
 
+/** A value that a tool set from a row is a cell already. */
+export function contextCell(context: ContextValues, name: string, toCell: (value: Json) => Cell): Cell {
+  const value = cellIn(context, name);
+  return typeof value === 'object' ? value : toCell(value);
+}
+
 /** Bound values as the log and the views may have them. */
-export function withoutSecrets(parameters: Record<string, Cell>, context: Context): Record<string, Cell> {
-  const isHidden = (text: string): boolean =>
-    text.startsWith('$') && isSecret(text.slice(1), own(context, text.slice(1)));
+export function withoutSecrets(parameters: Record<string, Cell>, context: ContextValues): Record<string, Cell> {
+  const isHidden = (text: string): boolean => text.startsWith('$') && isSecretIn(context, text.slice(1));
   return Object.fromEntries(
-    Object.entries(parameters).map(([text, cell]) => [text, isHidden(text) ? '(secret)' : cell]),
+    Object.entries(parameters).map(([text, cell]) => [text, isHidden(text) ? secretMark : cell]),
   );
 }
 

@@ -5,7 +5,9 @@ import { countedInEnglish } from '../base/text';
 import { Interrupted } from '../base/workers/errors';
 import type { Agent } from '../core/agent';
 import { type CallResult, type Check, type CheckName, failedCheck } from '../core/log/calls';
-import { type Context, canRewind, type Tool } from '../core/log/setup';
+import type { Rows } from '../core/log/rows';
+import type { ContextValues } from '../core/log/set-values';
+import { canRewind, type Tool } from '../core/log/setup';
 import type { Engine, SqlJob, SqlOutcome } from '../core/ports/engine';
 import type { CallScope } from '../core/ports/tools';
 import type { CodeHosts } from './code/code-hosts';
@@ -18,23 +20,26 @@ export interface RunScope extends CallScope {
   database: Engine;
   codeHosts: CodeHosts;
   origins: Agent['origins'];
-  context: Context;
+  context: ContextValues;
   /** Those of the context, and those that earlier calls wrote to rows. */
   secrets: Secrets;
 }
 
 /** What running a tool gave, before its output is checked. `structured` is absent when it did not finish. */
-export type Execution = Omit<CallResult, 'checks'> & { structured?: Json };
+export type Execution = Omit<CallResult, 'checks' | 'set'> & { structured?: Json; taken?: ContextValues };
 
 export function outcomeOfError(error: unknown): Unfinished {
   return error instanceof Interrupted ? { kind: error.reason } : { kind: 'error', message: englishOf(error) };
 }
 
-/** Runs SQL on the branch's copy, within the agent's limits. `ms` leaves out loading the data. */
+/**
+ * Runs SQL on the branch's copy, within the agent's limits. `ms` leaves out loading the data. `columnsToHide` sees the
+ * rows before any secret in them is hidden.
+ */
 export async function runSql(
   job: Pick<SqlJob, 'statements' | 'parameters' | 'readOnly'> & Partial<SqlJob>,
   { database, data, setup, signal, secrets }: RunScope,
-  hiddenColumns?: string[],
+  columnsToHide?: (rows: Rows | undefined) => string[],
 ): Promise<SqlOutcome & { ms: number }> {
   const { limits, foreignKeys } = setup;
   // A template can leave large columns out, so more is read than may be sent.
@@ -49,6 +54,7 @@ export async function runSql(
   const ms = Math.round(performance.now() - began);
   if (outcome.kind === 'error') return { ...outcome, message: secrets.hide(outcome.message), ms };
   if (outcome.kind !== 'done') return { ...outcome, ms };
+  const hiddenColumns = columnsToHide?.(outcome.rows);
   const [rows, emptyRows] = [outcome.rows, outcome.emptyRows].map((each) =>
     hideSecretsInRows(each, secrets, hiddenColumns),
   );

@@ -1,15 +1,16 @@
-import { type Json, own } from '../base/json';
+import type { Json } from '../base/json';
 import type { SchemaLimits, Schemas } from '../base/problems';
-import { isSecret } from '../base/secret-values';
 import { Secrets } from '../base/secrets';
 import { charactersIn } from '../base/size';
 import type { Agent } from '../core/agent';
 import { type Call, type CallResult, type Check, failedCheck, type Sealed } from '../core/log/calls';
+import type { ContextValues } from '../core/log/set-values';
 import { isCode, type Rule, type Setup, type Tool } from '../core/log/setup';
 import type { Engine } from '../core/ports/engine';
 import type { Sealer } from '../core/ports/store';
 import type { CallScope, Tools } from '../core/ports/tools';
 import { bind, contextNames, fillFromArguments, withoutSecrets } from '../data/bindings';
+import { cellIn, contextInForce, isSecretIn, noteSecretsIn, sealValues } from '../data/context-values';
 import type { CodeHosts } from './code/code-hosts';
 import { secretsOf } from './code/code-tool';
 import {
@@ -23,6 +24,7 @@ import {
 } from './execution';
 import { runTool } from './kinds';
 import { noteWrittenSecrets } from './secret-rows';
+import { explainMissing } from './sets';
 import { listFlaws, problemForModel, problemForPerson } from './validation/input-problems';
 
 /** A call's row changes are one line of the log, which every view reads whole. */
@@ -59,9 +61,10 @@ export class Toolbox implements Tools {
     const checks: Check[] = [{ name: 'input', state: 'passed' }];
 
     const needed = contextNames(tool);
-    const missing = needed.filter((name) => (own(this.agent.context, name) ?? '') === '');
+    const context = this.contextIn(scope);
+    const missing = needed.filter((name) => (cellIn(context, name) ?? '') === '');
     if (missing.length > 0) {
-      const text = `${tool.name} needs the application to supply "${missing.join('", "')}", and there is no value. You cannot set it. Tell the user.`;
+      const text = explainMissing(tool, missing, scope.setup);
       return { refusal: failedCheck({ name: 'authenticated', missing }, 'unauthenticated', text, checks) };
     }
     checks.push({ name: 'authenticated', state: needed.length > 0 ? 'passed' : 'not_needed' });
@@ -74,7 +77,9 @@ export class Toolbox implements Tools {
   }
 
   async execute(tool: Tool, call: Call, scope: CallScope): Promise<CallResult> {
-    const { structured, ...result } = this.sealSecrets(tool, await runTool(tool, call.input, this.runScope(scope)));
+    const runScope = this.runScope(scope);
+    const execution = await runTool(tool, call.input, runScope);
+    const { structured, taken, ...result } = this.sealSecrets(tool, execution, runScope.context);
     if (structured === undefined) return { ...result, checks: [{ name: 'ran', state: 'failed' }] };
     if (charactersIn(result.rows) > maxLoggedRowBytes) result.rows = undefined;
     const { changes: _dropped, cut: _unsent, images: _withheld, ...details } = result;
@@ -84,29 +89,33 @@ export class Toolbox implements Tools {
     }
     const ran: Check = { name: 'ran', state: 'passed' };
     const refusal = await this.checkOutput(tool, structured, scope);
-    if (!refusal) return { ...result, checks: [ran, { name: 'output', state: tool.output ? 'passed' : 'not_needed' }] };
-    return { ...details, ...failedAt('output', refusal, [ran]) };
+    if (refusal) return { ...details, ...failedAt('output', refusal, [ran]) };
+    return {
+      ...result,
+      ...(taken && { set: sealValues(taken, this.parts.sealer) }),
+      checks: [ran, { name: 'output', state: tool.output ? 'passed' : 'not_needed' }],
+    };
   }
 
   /** Apply runs a write again and needs its secrets for that, so they are stored encrypted. */
-  private sealSecrets(tool: Tool, execution: Execution): Execution {
+  private sealSecrets(tool: Tool, execution: Execution, context: ContextValues): Execution {
     const { trace, ...rest } = execution;
     if (!trace && !execution.changes && !(tool.kind === 'sql' && tool.writes)) return execution;
-    const { context, origins } = this.agent;
-    const bound = contextNames(tool).filter((name) => isSecret(name, context[name]));
-    const source = origins.get(tool.name)?.code?.source;
+    const bound = contextNames(tool).filter((name) => isSecretIn(context, name));
+    const source = this.agent.origins.get(tool.name)?.code?.source;
     const text = JSON.stringify(trace ?? []);
-    const hasNoSecret = bound.length === 0 && (!source || secretsOf(source).noteContext(context).hide(text) === text);
-    if (hasNoSecret) return execution;
+    const secrets = source && noteSecretsIn(noteSecretsIn(secretsOf(source), context), execution.taken ?? {});
+    if (bound.length === 0 && (!secrets || secrets.hide(text) === text)) return execution;
     const sealed: Sealed = { trace, context: Object.fromEntries(bound.map((name) => [name, context[name] ?? null])) };
     return { ...rest, sealed: this.parts.sealer.seal(JSON.stringify(sealed)) };
   }
 
   private async refusalBy(rule: Rule, tool: Tool, input: Json, scope: CallScope): Promise<CallResult | undefined> {
     const statements = [rule.sql];
-    const parameters = bind(statements, tool, input, this.agent.context);
-    const sql = { statements, parameters: withoutSecrets(parameters, this.agent.context) };
-    const outcome = await runSql({ statements, parameters, readOnly: true, maxRows: 1 }, this.runScope(scope));
+    const runScope = this.runScope(scope);
+    const parameters = bind(statements, tool, input, runScope.context);
+    const sql = { statements, parameters: withoutSecrets(parameters, runScope.context) };
+    const outcome = await runSql({ statements, parameters, readOnly: true, maxRows: 1 }, runScope);
     if (outcome.kind !== 'done')
       return { ...failedAt('authorized', describeUnfinished(outcome, `Authorizing ${tool.name}`, scope)), sql };
     if (outcome.rows?.rows.length) return undefined;
@@ -133,15 +142,19 @@ export class Toolbox implements Tools {
     }
   }
 
+  private contextIn({ setValues }: CallScope): ContextValues {
+    return contextInForce(this.agent.context, setValues, this.parts.sealer);
+  }
+
   private runScope(scope: CallScope): RunScope {
-    const { context, origins } = this.agent;
+    const context = this.contextIn(scope);
     return {
       ...scope,
       database: this.parts.database,
       codeHosts: this.parts.code,
-      origins,
+      origins: this.agent.origins,
       context,
-      secrets: noteWrittenSecrets(new Secrets().noteContext(context), scope.data),
+      secrets: noteWrittenSecrets(noteSecretsIn(new Secrets(), context), scope.data),
     };
   }
 }

@@ -3,7 +3,9 @@ import { afterAll, expect } from 'vitest';
 import { testBehaviour } from '../engines/behaviour';
 import type { EngineKit } from '../engines/kit';
 import { testRewind } from '../engines/rewind-property';
+import { testSigningIn } from '../engines/signing-in';
 import { jobOf, within } from '../engines/steps';
+import { openOnPostgres } from './support/agents';
 import { adminUrl, createDatabase } from './support/databases';
 import { newEngine, sourceAt } from './support/engine';
 import { allRows, jobs, schemas, trigger } from './support/random-writes';
@@ -43,6 +45,10 @@ async function replay(script: string) {
 const endOfStep = 'SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS promise_parent_fkey DEFERRED';
 
 testBehaviour(kit);
+testSigningIn(kit, async (entry, script) => {
+  const agent = await openOnPostgres(entry, script);
+  return { ...agent, sql: agent.user.sql };
+});
 testRewind(kit, {
   schemas,
   jobs,

@@ -4,18 +4,21 @@ import { t } from '../../base/l10n';
 import { summarize } from '../../base/text';
 import { type CallRecord, succeeded } from '../../core/log/calls';
 import type { Cause, Ending } from '../../core/log/endings';
-import type { EventTree } from '../../core/log/event-tree';
+import { type EventTree, numberOf } from '../../core/log/event-tree';
 import type { EventBody } from '../../core/log/events';
 import { fold, stateOf } from '../../core/log/fold';
+import { setValuesIn } from '../../core/log/fold-sets';
 import type { Cell } from '../../core/log/rows';
-import { type Context, sameContext } from '../../core/log/setup';
+import { type SetValues, valuesNamed } from '../../core/log/set-values';
+import { type Context, findTool, isCode, sameContext, type Tool } from '../../core/log/setup';
 import { openCalls, type Turn } from '../../core/log/turns';
 import { writtenReply } from '../../core/loop/replies';
+import { contextNames } from '../../data/bindings';
 import { cellText, userTables } from '../../data/cells';
 import { givenIn } from '../given-context';
 import { type ApplyTarget, conflictsNow, missingSteps } from './apply';
 import { branchObstacle } from './obstacles';
-import { unappliedSteps, type WriteStep } from './steps';
+import { setValuesByStep, unappliedSteps, type WriteStep } from './steps';
 
 /* A redo is a new branch from the old one's end. It starts on today's data, with one turn of the approved calls. */
 
@@ -44,10 +47,16 @@ export async function planRedo(target: ApplyTarget): Promise<{ steps: WriteStep[
 async function refuseReusedIds(target: ApplyTarget, steps: WriteStep[]): Promise<void> {
   // A branch that cannot be applied at all can still be redone.
   const refusal = await conflictsNow(target).catch(() => undefined);
+  const setValues = setValuesByStep(target.log.tree, target.branch);
   for (const { step, table, reusedKey = [] } of refusal?.conflicts ?? []) {
-    const call = steps.find(({ event }) => event.id === step)?.call;
+    const { call, tool } = steps.find(({ event }) => event.id === step) ?? {};
     if (!call) continue;
-    const id = reusedKey.map(cellText).find((text) => leavesOf(call.input).includes(text));
+    // A call that is redone sets its values anew.
+    const kept = setValuesUsedBy(tool, setValues.get(step)).filter(
+      (set) => !steps.some(({ event }) => event.id === set.step),
+    );
+    const given = [...leavesOf(call.input), ...kept.map(({ text }) => text)];
+    const id = reusedKey.map(cellText).find((text) => given.includes(text));
     if (id !== undefined)
       throw new UserError(
         t`${call.name} was given ${summarize(id, 60)}, which may be another row of ${table} now, so it cannot be redone. Ask again in a new conversation.`,
@@ -104,7 +113,14 @@ export function endingOfRedo(tree: EventTree, branch: string, turn: Turn): Endin
   const next = openCalls(turn)[0]?.call;
   if (!next) return { type: 'ending', status: calls.every(({ now }) => now) ? 'answered' : 'cancelled' };
   const outdated = new Set(calls.flatMap(outdatedValues));
-  const value = leavesOf(next.input).find((each) => outdated.has(each));
+  const state = stateOf(tree, branch);
+  const lookedUp = setValuesUsedBy(findTool(state.setup, next.name), setValuesIn(state)).find(({ text, step }) =>
+    // A sign-in that found a new row is not redone, and so still has that row's old id.
+    calls.some(
+      (call, at) => numberOf(turn.event.redo?.[at] ?? '') < numberOf(step) && outdatedValues(call).includes(text),
+    ),
+  );
+  const value = leavesOf(next.input).find((each) => outdated.has(each)) ?? lookedUp?.text;
   if (value === undefined) return undefined;
   return failed({ code: 'redo_outdated', tool: next.name, value: summarize(value, 60) });
 }
@@ -117,6 +133,12 @@ function outdatedValues({ approved, now }: RedoneCall): string[] {
   return cells
     ? added(approved).flatMap((cell, at) => (cell === null || sameJson(cell, cells[at]) ? [] : cellText(cell)))
     : [];
+}
+
+/** Code can read any of them. Secrets are left out. */
+function setValuesUsedBy(tool: Tool | undefined, values: SetValues = {}): { text: string; step: string }[] {
+  const used = tool && !isCode(tool) ? valuesNamed(values, contextNames(tool)) : Object.values(values);
+  return used.flatMap((set) => ('value' in set ? { text: cellText(set.value), step: set.step } : []));
 }
 
 function leavesOf(value: Json): string[] {

@@ -5,10 +5,13 @@ import { type EventTree, numberOf } from '../../core/log/event-tree';
 import type { EventOf } from '../../core/log/events';
 import { stateOf } from '../../core/log/fold';
 import type { Changes } from '../../core/log/rows';
+import type { SetValues } from '../../core/log/set-values';
 import { findTool, isCode, type Setup, type Tool } from '../../core/log/setup';
+import { callsIn } from '../../core/log/turns';
 import type { ApplyPlan, ApplyStep } from '../../core/ports/engine';
 import type { Sealer } from '../../core/ports/store';
 import { bind, contextNames, fillFromArguments } from '../../data/bindings';
+import { contextInForce } from '../../data/context-values';
 
 /** A call that was allowed to write, whether or not it found a row to change. */
 export interface WriteStep {
@@ -47,14 +50,24 @@ export function unappliedSteps(tree: EventTree, branch: string): WriteStep[] {
 /** `steps` must be consecutive write steps of the branch. */
 export function planOf(tree: EventTree, branch: string, steps: WriteStep[], sealer: Sealer): ApplyPlan {
   const { engine, snapshot, writes } = stateOf(tree, branch).data;
+  const setValues = setValuesByStep(tree, branch);
   const first = numberOf(steps[0]?.event.id ?? '');
   return {
     from: { engine, snapshot, writes: writes.filter(({ step }) => numberOf(step) < first) },
-    steps: steps.map((step) => applyStepOf(step, sealer)),
+    steps: steps.map((step) => applyStepOf(step, setValues.get(step.event.id) ?? {}, sealer)),
   };
 }
 
-function applyStepOf({ event: { id }, call, changes, setup, tool }: WriteStep, sealer: Sealer): ApplyStep {
+/** The set values that each of the branch's calls got. */
+export function setValuesByStep(tree: EventTree, branch: string): Map<string | undefined, SetValues | undefined> {
+  return new Map(callsIn(stateOf(tree, branch).turns).map(({ step, setValues }) => [step, setValues]));
+}
+
+function applyStepOf(
+  { event: { id }, call, changes, setup, tool }: WriteStep,
+  setValues: SetValues,
+  sealer: Sealer,
+): ApplyStep {
   if (!call) return { step: id, tool: t`the program`, changes, isCode: true };
   const step = {
     step: id,
@@ -64,7 +77,7 @@ function applyStepOf({ event: { id }, call, changes, setup, tool }: WriteStep, s
     isCode: !tool || isCode(tool),
   };
   const sealed: Sealed = JSON.parse((call.sealed && sealer.unseal(call.sealed)) || '{}');
-  const context = { ...setup?.context, ...sealed.context };
+  const context = contextInForce({ ...setup?.context, ...sealed.context }, setValues, sealer);
   // If a secret that the call used is not available, its statements cannot be run again.
   if (!tool || contextNames(tool).some((name) => own(context, name) === undefined)) return step;
   const bound = (sql: string, all: string[]): Statement => ({ sql, parameters: bind(all, tool, call.input, context) });

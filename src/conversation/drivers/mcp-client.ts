@@ -46,8 +46,8 @@ function endingOf(turn: Turn): Ending | undefined {
   return callsIn([turn])[0]?.record?.outcome === 'cancelled' ? stopped : answered;
 }
 
-/** A client that has cancelled never gets the result, so the call's row changes are dropped. */
+/** A client that has cancelled never gets the result, so the call's row changes and what it set are dropped. */
 function withoutRows(event: EventBody): EventBody {
-  if (event.type !== 'result' || !event.call.changes) return event;
+  if (event.type !== 'result' || !(event.call.changes ?? event.call.set)) return event;
   return abandonedResult({ at: 'approval', call: event.call }) ?? event;
 }

@@ -5,7 +5,7 @@ import { imageLine } from './images';
 import { ImageBlock, type ToolResult, ToolUse } from './messages';
 import { Changes, Rows, sqlParameters } from './rows';
 import { flag, json, optionalNumber, optionalText, texts } from './schema-parts';
-import type { Context } from './setup';
+import { type ContextValues, SetValue } from './set-values';
 
 export const Outcome = v.picklist([
   'unknown_tool',
@@ -86,6 +86,8 @@ export const CallResult = v.object({
   rolledBack: flag,
   rows: v.optional(Rows),
   changes: v.optional(Changes),
+  /** By context name, what the tool's `sets` gives the branch's later calls. */
+  set: v.optional(v.record(v.string(), SetValue)),
   cut: v.optional(Cut),
   /** What the tool's code printed. */
   log: optionalText,
@@ -106,7 +108,7 @@ export type CallResult = v.InferOutput<typeof CallResult>;
 
 /** The parts of a call that apply needs, but that hold secrets and are encrypted in the log. */
 export interface Sealed {
-  context?: Context;
+  context?: ContextValues;
   trace?: Statement[];
 }
 

@@ -2,6 +2,7 @@ import { isObject, sameJson } from '../../base/json';
 import { type Call, callOf, toolResultOf, withInput } from './calls';
 import type { Status } from './endings';
 import { callsOf, type EventOf, type LogEvent } from './events';
+import { applySet, setValuesIn } from './fold-sets';
 import type { Message, ToolResult } from './messages';
 import { tokensSpent } from './request-size';
 import { applyRequest } from './sent-request';
@@ -95,7 +96,9 @@ function applyResult(state: BranchState, turn: Turn, event: EventOf<'result'>): 
   if (record.trusted) state.trusted.set(record.name, { tool, step: id });
   const step = stepOf(turn, record);
   if (!step) return;
-  Object.assign(step, { event, call: callOf(record), record, step: id, tool });
+  const setValues = setValuesIn(state);
+  Object.assign(step, { event, call: callOf(record), record, step: id, tool, setValues });
+  applySet(state, event, setValues);
   if (!record.unseen) addResultMessage(state, turn, toolResultOf(record));
 }
 
@@ -124,6 +127,7 @@ function applyHold(state: BranchState, turn: Turn, event: EventOf<'hold'>): void
     call: callOf(stop.call),
     record,
     tool: findTool(state.setup, step.call.name),
+    setValues: setValuesIn(state),
   });
   if (stop.at !== 'approval') return;
   step.askedAgain = step.askedUnder && changeFor(step.call, step.askedUnder, state.setup);

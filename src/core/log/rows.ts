@@ -35,8 +35,10 @@ const hasVersions = (row: unknown): row is Record<string, unknown> =>
 const listOf = <Row>(isRow: (row: unknown) => boolean) =>
   v.custom<Row[]>((rows) => Array.isArray(rows) && rows.every(isRow));
 
+export const cell = v.custom<Cell>(isCell);
+
 /** By name with its sign, as in `:id` or `$user`. */
-export const sqlParameters = v.record(v.string(), v.custom<Cell>(isCell));
+export const sqlParameters = v.record(v.string(), cell);
 
 export const Rows = v.object({
   columns: texts,

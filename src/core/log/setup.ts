@@ -122,6 +122,8 @@ export const Setup = v.object({
   context: v.optional(Context),
   /** The names whose values were given for this branch, in place of the agent file's. Secrets are among them. */
   given: v.optional(texts),
+  /** By given name, the last step whose set value the given one replaces. */
+  replaced: v.optional(v.record(v.string(), v.string())),
   /** A digest of the secret values, which tells one user's from another's. */
   secrets: optionalText,
   /** The model that was chosen in place of the agent file's, when it is of another service. */
@@ -134,7 +136,8 @@ export function findTool(setup: Setup | undefined, name: string): Tool | undefin
 }
 
 export function sameContext(one: Setup | undefined, other: Setup | undefined): boolean {
-  return sameJson([one?.context, one?.given, one?.secrets], [other?.context, other?.given, other?.secrets]);
+  const partsOf = (setup?: Setup): unknown => [setup?.context, setup?.given, setup?.replaced, setup?.secrets];
+  return sameJson(partsOf(one), partsOf(other));
 }
 
 export function specOf({ name, description, input }: ToolSpec): ToolSpec {

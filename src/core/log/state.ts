@@ -3,6 +3,7 @@ import { type DataState, dataOn } from './data-state';
 import type { EventOf, LogEvent } from './events';
 import { inConverseShape, type Message } from './messages';
 import { nothingSent, type SentRequest } from './sent-request';
+import type { SetValues } from './set-values';
 import type { Setup, Tool } from './setup';
 import type { Turn } from './turns';
 
@@ -21,6 +22,8 @@ export interface Entry {
 export interface BranchState {
   setup?: Setup;
   data: DataState;
+  /** All that tools have set. `setValuesIn` gives the ones in force. */
+  setValues: SetValues;
   entries: Entry[];
   /** The summary of the entries before this one. */
   summary?: { before: number; text: string };
@@ -48,6 +51,7 @@ export interface BranchState {
 export function emptyState(): BranchState {
   return {
     data: dataOn(null),
+    setValues: {},
     entries: [],
     turns: [],
     blocked: new Set(),

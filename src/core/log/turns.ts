@@ -1,6 +1,7 @@
 import { type Call, type CallRecord, hasActed } from './calls';
 import type { Discard } from './endings';
 import type { EventOf, LogEvent } from './events';
+import type { SetValues } from './set-values';
 import type { Setup, Tool } from './setup';
 
 /* A branch as its turns and their steps. The fold builds them, and the loop and every view read them. */
@@ -20,6 +21,8 @@ export interface ToolStep extends Place {
   record?: CallRecord;
   /** The id of the step, once it has been taken. */
   step?: string;
+  /** The set values that were in force when it was taken or held. */
+  setValues?: SetValues;
   held?: EventOf<'hold'>;
   /** The setup under which its approval was last asked for. */
   askedUnder?: Setup;
@@ -82,9 +85,9 @@ export function openCalls({ items }: Turn): ToolStep[] {
   return items.findLast((item) => item.kind === 'reply')?.calls.filter(({ step, skipped }) => !step && !skipped) ?? [];
 }
 
-/** Whether one of its calls changed rows, or ran outside the database. */
+/** Whether one of its calls changed rows, set a context value, or ran outside the database. */
 export function hasEffects(turn: Turn): boolean {
-  return callsIn([turn]).some(({ step, record }) => step && record && hasActed(record));
+  return callsIn([turn]).some(({ step, record }) => step && record && (hasActed(record) || record.set));
 }
 
 /** Whether the turn has left agent.messages: the next question withdrew it, and it had done nothing. */

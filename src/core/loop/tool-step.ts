@@ -1,6 +1,7 @@
 import { sameJson } from '../../base/json';
 import { awaitsApproval, type Call, type CallRecord, type Check, callOf, failedCheck, withInput } from '../log/calls';
 import type { EventBody, Stop } from '../log/events';
+import { setValuesIn } from '../log/fold-sets';
 import { findTool, sameContext } from '../log/setup';
 import type { BranchState } from '../log/state';
 import { denied, dispatch, recordOf } from './dispatch';
@@ -67,7 +68,8 @@ function dispatchIn(state: BranchState, call: Call, ports: LoopPorts, mayRun = f
   const { data, trusted, isRerun, turn } = state;
   const choice = turn?.event.redo ? 'auto' : toolChoiceFor(setup, (turn?.accepted ?? 1) - 1);
   const onRun = (): void => ports.append({ type: 'running', call });
-  return dispatch(call, { setup, signal, tools, policy, choice, data, trusted, isRerun, turn, mayRun, onRun });
+  const branch = { data, setValues: setValuesIn(state), trusted, isRerun, turn };
+  return dispatch(call, { ...branch, setup, signal, tools, policy, choice, mayRun, onRun });
 }
 
 async function run(state: BranchState, call: Call, ports: LoopPorts): Promise<EventBody> {

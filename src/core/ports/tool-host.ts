@@ -92,6 +92,8 @@ export type CodeOutcome = (
       images?: string[];
       /** What an `output` schema is checked against, when the result is more than text. */
       structured?: Json;
+      /** That result with every digit of its numbers, where `text` is not it. */
+      json?: string;
       changes?: Changes;
       /** All the SQL that it ran, unless some is not known. */
       trace?: Statement[];

@@ -1,10 +1,12 @@
 import type { Call, CallResult, Check } from '../log/calls';
 import type { DataState } from '../log/data-state';
+import type { SetValues } from '../log/set-values';
 import type { Setup, Tool } from '../log/setup';
 
 export interface CallScope {
   setup: Setup;
   data: DataState;
+  setValues: SetValues;
   signal: AbortSignal;
 }
 

@@ -3,11 +3,13 @@ import { userEnvironment } from '../../base/processes/environment';
 import { Secrets } from '../../base/secrets';
 import type { Statement } from '../../core/log/calls';
 import type { CodeTool } from '../../core/log/setup';
-import type { ToolSource } from '../../core/ports/tool-host';
+import type { CodeOutcome, ToolSource } from '../../core/ports/tool-host';
 import { withDefaults } from '../../data/bindings';
+import { noteSecretsIn, plainContext } from '../../data/context-values';
 import { describeUnfinished, type Execution, type RunScope } from '../execution';
 import { cutToLimits, type ResultText } from '../result-text';
 import { markSecrets, noteWrittenSecrets } from '../secret-rows';
+import { takeFromJson } from '../sets';
 import { watchUserFile } from './copy/watch-user-file';
 import { admitImages } from './images';
 import { toolEnvironment } from './tool-environment';
@@ -25,9 +27,12 @@ export async function runCodeTool(tool: CodeTool, input: Json, scope: RunScope):
   const started: ToolSource = data.now ? { ...source, holdsClock: true } : source;
   // A framework applies its own defaults. Its schema has only one sample of a default that is computed.
   const given = framework ? input : withDefaults(tool, input);
-  const call = () => scope.codeHosts.call(started, name, given, { ...scope, limits, foreignKeys });
-  const { result: outcome, wroteFile, hasOtherWriter } = await watchUserFile(scope.database, source.protects, call);
-  const secrets = noteWrittenSecrets(secretsOf(source).noteContext(context), data);
+  const codeScope = { ...scope, limits, foreignKeys, context: plainContext(context) };
+  const call = () => scope.codeHosts.call(started, name, given, codeScope);
+  const { result, wroteFile, hasOtherWriter } = await watchUserFile(scope.database, source.protects, call);
+  const secrets = noteWrittenSecrets(noteSecretsIn(secretsOf(source), context), data);
+  const { values, problem } = result.kind === 'done' ? takeFromJson(tool, result.json ?? result.text, secrets) : {};
+  const outcome: CodeOutcome = problem ? { ...result, kind: 'error', message: problem } : result;
   const statements = outcome.statements?.map((sql) => secrets.hide(sql));
   const log = [outcome.log && secrets.hide(outcome.log), hasOtherWriter && otherWriterNote].filter(Boolean).join('\n');
   const details = {
@@ -51,6 +56,7 @@ export async function runCodeTool(tool: CodeTool, input: Json, scope: RunScope):
     text: [shown.text, ...notes].filter(Boolean).join('\n'),
     ...(images.length > 0 && { images }),
     structured: secrets.hideCredentialsIn(structured),
+    taken: values,
     ...details,
     ...(changes && { changes: markSecrets(changes, secrets) }),
     ...(trace?.length && (changes || trace.some(mayWrite)) && { trace }),

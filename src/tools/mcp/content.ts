@@ -28,7 +28,7 @@ export function outcomeOfResult(result: Json, secrets: Secrets): CodeOutcome {
     kind: 'done',
     text: secrets.hideCredentials(text),
     ...(images.length > 0 && { images }),
-    ...(structured && { structured: JSON.parse(structured) }),
+    ...(structured && { structured: JSON.parse(structured), json: structured }),
   };
 }
 

@@ -4,13 +4,19 @@ import type { SqlTool } from '../../core/log/setup';
 import { bind, fillFromArguments, withoutSecrets } from '../../data/bindings';
 import { describeUnfinished, type Execution, type RunScope, runSql } from '../execution';
 import { cutToLimits, fillFromRows, type ResultText, resultText, structuredResult } from '../result-text';
+import { type Taken, takeFromRows } from '../sets';
 
 export async function runSqlTool(tool: SqlTool, input: Json, scope: RunScope): Promise<Execution> {
   const whenEmpty = tool.empty?.sql;
   const bound = bind([...tool.sql, whenEmpty ?? ''], tool, input, scope.context);
   const { orElse, rowsFrom } = tool;
   const job = { statements: tool.sql, parameters: bound, orElse, rowsFrom, whenEmpty, readOnly: !tool.writes };
-  const outcome = await runSql(job, scope, Object.values(tool.hidden ?? {}).flat());
+  let taken: Taken = {};
+  const ran = await runSql(job, scope, (rows) => {
+    taken = takeFromRows(tool, rows, scope.secrets);
+    return [...Object.values(tool.hidden ?? {}).flat(), ...(taken.secret ?? [])];
+  });
+  const outcome = taken.problem ? { kind: 'error' as const, message: taken.problem, ms: ran.ms } : ran;
   const parameters = withoutSecrets(bound, scope.context);
   const { ms } = outcome;
   if (outcome.kind !== 'done')
@@ -39,6 +45,7 @@ export async function runSqlTool(tool: SqlTool, input: Json, scope: RunScope): P
     sql: { statements: isEmpty && whenEmpty ? [...tool.sql, whenEmpty] : tool.sql, parameters },
     ...(rows && { rows }),
     ...(changes && { changes }),
+    taken: taken.values,
   };
 }
 
