@@ -19,6 +19,7 @@ import type { ModelSettings, ToolChoice } from '../core/ports/model';
 import type { Program } from '../core/ports/program';
 import type { Effects } from '../core/ports/tool-host';
 import type { DatabaseEntry } from './database';
+import type { McpEntry } from './editor-settings/mcp-entry';
 import { agentStem } from './names';
 
 /** An agent file as it is written, once it has passed resources/agent.schema.json. */
@@ -58,13 +59,7 @@ export interface WrittenTool extends Partial<ToolEntry> {
   python?: string;
   databaseEnv?: string | { name: string; value: string };
   env?: Record<string, string>;
-  mcp?: {
-    command?: string;
-    args?: string[];
-    env?: Record<string, string>;
-    url?: string;
-    headers?: Record<string, string>;
-  };
+  mcp?: McpEntry;
   tools?: Record<string, ToolRules>;
 }
 

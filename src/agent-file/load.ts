@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import agentSchema from '../../resources/agent.schema.json';
 import { UserError } from '../base/errors';
 import { readTextFile } from '../base/files/text-file';
@@ -13,6 +14,8 @@ import { entryFlaws, placeToolFlaws } from './check-entry';
 import { resultSourceOf, sqlFlaws, statementsOf, toolWrites } from './check-sql';
 import { databaseFlaws, databaseOf, databasePlace, withoutQuotedLogin } from './database';
 import { type AgentEntry, agentOf } from './definition';
+import { Placeholders } from './editor-settings/placeholders';
+import { keepWrittenText } from './editor-settings/written-text';
 import { hiddenColumnsOf, revealFlaws, wholeRowFlaws } from './hidden-columns';
 import { maxFileBytes } from './names';
 import { promptOf } from './prompt';
@@ -46,7 +49,10 @@ export async function checkAgent(
   const read = await source.read(agentSchema as unknown as JsonObject, schemas);
   if ('problems' in read) return { problems: read.problems.map(withoutQuotedLogin) };
   const entry = read.value as unknown as AgentEntry;
-  const written = databaseFlaws(entry);
+  keepWrittenText(entry, source);
+  const placeholders = new Placeholders(dirname(file));
+  if (entry.program?.env) entry.program.env = placeholders.inTable(entry.program.env, ['program', 'env']);
+  const written = [...databaseFlaws(entry), ...placeholders.flaws];
   if (written.some(({ warning }) => !warning)) return { problems: source.locateAll(written) };
   const [resolved, prompt] = await Promise.all([resolveTools(file, entry, listTools), promptOf(file, entry)]);
   const { tools } = resolved;

@@ -12,6 +12,8 @@ import { dialectOf } from '../data/dialects';
 import { builtinsFor } from './builtins';
 import { databaseOf } from './database';
 import type { AgentEntry, DeclaredTool, ToolEntry, ToolRules, WrittenTool } from './definition';
+import { mcpFlaws, mcpServerOf } from './editor-settings/mcp-entry';
+import { Placeholders } from './editor-settings/placeholders';
 import { resolveBeside, withoutAccents } from './names';
 
 /** Undefined when the source may not be started to find out, as for text that has not been saved. */
@@ -66,8 +68,15 @@ async function resolveEntry(
   list: ListTools,
 ): Promise<ResolvedTools> {
   const kind = kinds.find((key) => key in written) ?? 'sql';
-  const flaws = [...misplacedKeys(written, kind), ...serverFlaws(written)];
-  if (flaws.length > 0) return { tools: [], flaws, isComplete: false };
+  const placeholders = new Placeholders(dirname(file));
+  const source = sourceOf(file, written, database, placeholders);
+  // A source that is turned off as a whole is not even started.
+  const isOff =
+    source &&
+    (written.mcp?.disabled ||
+      (written.enabled === false && !Object.values(written.tools ?? {}).some((each) => each.enabled)));
+  const flaws = [...misplacedKeys(written, kind), ...serverFlaws(written), ...(isOff ? [] : placeholders.flaws)];
+  if (flaws.some(({ warning }) => !warning)) return { tools: [], flaws, isComplete: false };
   const one = (tool: Omit<DeclaredTool, 'origin' | 'rules'>): ResolvedTools => ({
     tools: [{ ...tool, rules: rulesOf(written, []), origin: { entry } }],
     flaws,
@@ -75,11 +84,8 @@ async function resolveEntry(
   });
   const builtins = builtinsFor(dialectOf(database?.engine));
   if (written.builtin) return one({ kind: written.builtin, ...builtins[written.builtin], sql: [], ...written });
-  const source = sourceOf(file, written, database);
   if (!source) return one({ kind: 'sql', ...(written as ToolEntry) });
-  // A source that is turned off as a whole is not even started.
-  if (written.enabled === false && !Object.values(written.tools ?? {}).some((each) => each.enabled))
-    return { tools: [], flaws, isComplete: true };
+  if (isOff) return { tools: [], flaws: [], isComplete: true };
   try {
     const found = await list(source, database);
     const all = (found ?? []).map((tool) => codeTool(tool, source, written, entry));
@@ -87,14 +93,11 @@ async function resolveEntry(
       flaw && all[at]?.enabled !== false ? { path: [kind], message: flaw, warning: true } : [],
     );
     const tools = all.filter((_, at) => !found?.[at]?.flaw);
-    return {
-      tools,
-      flaws: found ? [...leftOut, ...unknownNames(written, all), ...sharedSets(written, all)] : [],
-      isComplete: found !== undefined,
-    };
+    if (found) flaws.push(...leftOut, ...unknownNames(written, all), ...sharedSets(written, all));
+    return { tools, flaws, isComplete: found !== undefined };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    return { tools: [], flaws: [{ path: [kind], message: error.message }], isComplete: false };
+    return { tools: [], flaws: [...flaws, { path: [kind], message: error.message }], isComplete: false };
   }
 }
 
@@ -102,21 +105,19 @@ function sourceOf(
   file: string,
   { module, python, env, databaseEnv: variable, mcp }: WrittenTool,
   database: Agent['database'],
+  placeholders: Placeholders,
 ): ToolSource | undefined {
   const databaseEnv = typeof variable === 'string' ? { name: variable, value: '{path}' } : variable;
   const shared = {
     folder: dirname(file),
-    env,
+    env: env && placeholders.inTable(env, ['env']),
     databaseEnv,
     protects: database?.path,
     ...(isServer(database) && { protectsServer: database }),
   };
   if (module) return { kind: 'module', ...shared, file: resolveBeside(file, module) };
   if (python) return { kind: 'python', ...shared, file: resolveBeside(file, python) };
-  if (mcp?.url) return { kind: 'mcp', ...shared, server: { url: mcp.url, headers: mcp.headers } };
-  return mcp?.command
-    ? { kind: 'mcp', ...shared, server: { command: mcp.command, args: mcp.args, env: mcp.env } }
-    : undefined;
+  return mcp && { kind: 'mcp', ...shared, ...mcpServerOf(mcp, file, placeholders) };
 }
 
 function codeTool(
@@ -156,15 +157,11 @@ function misplacedKeys(written: WrittenTool, kind: keyof typeof keysByKind): Fla
 }
 
 function serverFlaws({ mcp, env, databaseEnv }: WrittenTool): Flaw[] {
-  if (mcp?.url && (env ?? databaseEnv)) {
+  if ((mcp?.url ?? mcp?.serverUrl) && (env ?? databaseEnv)) {
     const message = t`Spotter does not start a server that is at a URL, so it cannot set its variables. Give mcp a command instead, or remove this key.`;
     return [{ path: [env ? 'env' : 'databaseEnv'], onKey: true, message }];
   }
-  const allowed = mcp?.url ? ['url', 'headers'] : ['command', 'args', 'env'];
-  const isComplete = !mcp || ((mcp.url ?? mcp.command) && Object.keys(mcp).every((key) => allowed.includes(key)));
-  return isComplete
-    ? []
-    : [{ path: ['mcp'], message: t`mcp takes either { command, args, env } or { url, headers }.` }];
+  return mcp ? mcpFlaws(mcp) : [];
 }
 
 /** Any of the tools that happened to return such a field would change the user. */

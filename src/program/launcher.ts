@@ -4,13 +4,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { own } from '../base/json';
 import { inheritedEnvironment } from '../base/processes/environment';
+import { expandVariables, type ReadVariable, readVariable } from '../base/processes/variables';
 import { Secrets } from '../base/secrets';
 import type { Engine } from '../core/ports/engine';
 import type { ProgramStart, Programs, ProgramTerminal, RunningProgram } from '../core/ports/program';
 import { serverVariable } from '../core/ports/redirection';
 import { loadBundle } from '../providers/shared/load-bundle';
 import { hookVariables, installHooks, preload } from '../tools/code/copy/hook-files';
-import { expandVariables, readVariable } from '../tools/code/tool-environment';
 import { ProgramDatabases } from './database/program-databases';
 import { Notices } from './notices';
 import { Cleaner } from './process/cleaner';
@@ -56,7 +56,7 @@ export class Launcher implements Programs {
     };
     try {
       const redirection = await data.redirection();
-      const read = (name: string, key: string): string => own(redirection.variables, name) ?? readVariable(name, key);
+      const read: ReadVariable = (name, key) => own(redirection.variables, name) ?? readVariable(name, key);
       const written = expandVariables(program.env ?? {}, 'program.env', new Secrets(), read);
       const place = { folder, environment: { ...inheritedEnvironment(), ...redirection.variables, ...written } };
       const [given = '', ...givenArgs] = program.command;

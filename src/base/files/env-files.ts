@@ -15,6 +15,9 @@ export async function readEnvFiles(folder: string): Promise<Map<string, Record<s
 
 /** `.env` can also be a virtual environment, or a pipe that a password manager fills only once. */
 export async function readEnvFile(path: string): Promise<Record<string, string>> {
-  if (!(await stat(path)).isFile()) return {};
-  return parseEnv((await readFile(path, 'utf8')).replace(/^\uFEFF/, '')) as Record<string, string>;
+  return (await stat(path)).isFile() ? parseEnvFile(await readFile(path, 'utf8')) : {};
+}
+
+export function parseEnvFile(text: string): Record<string, string> {
+  return parseEnv(text.replace(/^\uFEFF/, '')) as Record<string, string>;
 }

@@ -36,6 +36,3 @@ export function userEnvironment(extra: Record<string, string> = {}): Record<stri
   };
   return { ...environment, ...noFallback, ...extra };
 }
-
-/** `${NAME}` in an agent file's `env`, unless another `$` escapes it. */
-export const variableReference = /(?<!\$)\$\{([A-Za-z_]\w*)\}/g;

@@ -9,7 +9,7 @@ import type { Redirection } from './redirection';
 
 /** Paths are absolute. It can hold secrets, so it is never logged. */
 interface AnySource {
-  /** The agent file's folder, in which the code runs. */
+  /** Where the code runs: the agent file's folder, or a server's `cwd`. */
   folder: string;
   env?: Record<string, string>;
   /** A variable for the branch's copy, whose path or URL takes the place of `{path}` and `{url}`. */
@@ -41,11 +41,19 @@ export interface PythonSource extends AnySource {
   file: string;
 }
 
+export interface ServerProgram {
+  command: string;
+  args?: string[];
+  /** Null takes a variable away. */
+  env?: Record<string, string | null>;
+  envFile?: string;
+}
+
 export interface McpSource extends AnySource {
   kind: 'mcp';
-  server:
-    | { command: string; args?: string[]; env?: Record<string, string> }
-    | { url: string; headers?: Record<string, string> };
+  server: ServerProgram | { url: string; headers?: Record<string, string>; sse?: true };
+  /** Left out of its list, by the server's own names. */
+  disabledTools?: string[];
 }
 
 export type ToolSource = ModuleSource | PythonSource | McpSource;
@@ -80,6 +88,8 @@ export interface CodeScope {
   context: Context;
   /** `toolSeconds` covers the call, not starting its process. */
   limits: Limits;
+  /** Whether a call that fails leaves nothing behind. */
+  isRewound?: boolean;
   signal: AbortSignal;
 }
 

@@ -3,7 +3,7 @@ import { userEnvironment } from '../../base/processes/environment';
 import { Secrets } from '../../base/secrets';
 import type { Statement } from '../../core/log/calls';
 import type { CodeTool } from '../../core/log/setup';
-import type { CodeOutcome, ToolSource } from '../../core/ports/tool-host';
+import { type CodeOutcome, commandOf, type ToolSource } from '../../core/ports/tool-host';
 import { withDefaults } from '../../data/bindings';
 import { noteSecretsIn, plainContext } from '../../data/context-values';
 import { describeUnfinished, type Execution, type RunScope } from '../execution';
@@ -27,7 +27,9 @@ export async function runCodeTool(tool: CodeTool, input: Json, scope: RunScope):
   const started: ToolSource = data.now ? { ...source, holdsClock: true } : source;
   // A framework applies its own defaults. Its schema has only one sample of a default that is computed.
   const given = framework ? input : withDefaults(tool, input);
-  const codeScope = { ...scope, limits, foreignKeys, context: plainContext(context) };
+  // A server at a URL has no copy, so what it did before it failed stands, whatever `effects` says.
+  const isRewound = tool.effects === 'database' && commandOf(source).length > 0;
+  const codeScope = { ...scope, limits, foreignKeys, isRewound, context: plainContext(context) };
   const call = () => scope.codeHosts.call(started, name, given, codeScope);
   const { result, wroteFile, hasOtherWriter } = await watchUserFile(scope.database, source.protects, call);
   const secrets = noteWrittenSecrets(noteSecretsIn(secretsOf(source), context), data);
@@ -44,7 +46,7 @@ export async function runCodeTool(tool: CodeTool, input: Json, scope: RunScope):
   const cut = (text: string): ResultText => cutToLimits([text], undefined, limits);
   if (wroteFile) return { outcome: 'failed', text: explainFileWrite(tool), wroteFile, ...details };
   if (outcome.kind !== 'done') {
-    const failure = describeUnfinished(outcome, tool.name, scope, tool);
+    const failure = describeUnfinished(outcome, tool.name, scope, isRewound ? tool : { ...tool, effects: 'outside' });
     return { ...failure, ...cut(secrets.hide(failure.text)), ...details };
   }
   const { text, structured = text, changes, trace } = outcome;

@@ -1,25 +1,30 @@
-import { UserError } from '../../base/errors';
+import { readFileSync, statSync } from 'node:fs';
+import { codeOf, UserError } from '../../base/errors';
+import { parseEnvFile } from '../../base/files/env-files';
 import { own } from '../../base/json';
 import { t } from '../../base/l10n';
 import { userEnvironment } from '../../base/processes/environment';
+import { expandText, expandVariables, type ReadVariable, readForTool } from '../../base/processes/variables';
 import { Secrets } from '../../base/secrets';
-import { commandOf, type ToolSource } from '../../core/ports/tool-host';
+import type { ServerProgram, ToolSource } from '../../core/ports/tool-host';
 import { hookVariables } from './copy/hook-files';
 
 /** The whole environment of a source's process. What leads to the user's database leads to the copy instead. */
 export function toolEnvironment(source: ToolSource, secrets = new Secrets()): Record<string, string> {
   const { copy, protects, databaseEnv } = source;
-  const { variables = {} } = copy?.redirection ?? {};
-  const read = (name: string, place: string): string => own(variables, name) ?? readForTool(name, place);
-  const server = source.kind === 'mcp' && 'command' in source.server ? source.server.env : undefined;
+  const { inFile, written, removed } = entryVariables(source);
+  for (const [name, value] of Object.entries(inFile)) secrets.note(value, [name], 'environment');
   const environment = userEnvironment({
-    ...variables,
-    ...expandVariables(source.env ?? {}, 'env', secrets, read),
-    ...expandVariables(server ?? {}, 'mcp.env', secrets, read),
+    ...copy?.redirection.variables,
+    ...inFile,
+    ...expandVariables(source.env ?? {}, 'env', secrets, readerFor(source)),
+    ...expandVariables(written, 'mcp.env', secrets, readerFor(source)),
   });
+  for (const name of removed) delete environment[name];
+  const [, ...args] = serverCommand(source, secrets);
   if (!copy) return environment;
   return {
-    ...copy.redirection.environment(environment, argumentsOf(source)),
+    ...copy.redirection.environment(environment, args),
     ...(databaseEnv && { [databaseEnv.name]: withAddress(databaseEnv.value, copy.redirection.address) }),
     ...hookVariables(environment, copy, source.holdsClock),
     SPOTTER_PROTECTS: source.protectsServer ? '' : (protects ?? copy.path),
@@ -35,57 +40,62 @@ function withAddress(template: string, address: string): string {
   );
 }
 
-function argumentsOf(source: ToolSource): string[] {
-  return commandOf(source).slice(1);
-}
-
 /** Whether the process is told the path of a file's copy, and so may open it with no hook in between. */
 export function isGivenCopyPath(source: ToolSource): boolean {
   const { copy } = source;
   if (!copy) return false;
   const { SPOTTER_COPY: _copy, SPOTTER_PROTECTS: _file, ...environment } = toolEnvironment(source);
-  const texts = [...Object.values(environment), ...argumentsOf(source).map((arg) => copy.redirection.argument(arg))];
+  const [, ...args] = serverCommand(source);
+  const texts = [...Object.values(environment), ...args.map((arg) => copy.redirection.argument(arg))];
   return texts.some((text) => copy.redirection.isNamedIn(text));
 }
 
-/** Puts each variable in place of its `${NAME}`. `key` is where the values stand in the agent file. */
-export function expandVariables(
-  values: Record<string, string>,
-  key: string,
-  secrets: Secrets,
-  read = readForTool,
-): Record<string, string> {
-  const fill = ([name, template]: [string, string]): [string, string] => {
-    const value = template.replace(/\$(\$?)\{([A-Za-z_]\w*)\}/g, (match, escaped: string, variable: string) => {
-      if (escaped) return match.slice(1);
-      const found = read(variable, `${key}.${name}`);
-      secrets.note(found, [name, variable], 'environment');
-      return found;
-    });
-    secrets.note(value, [name], 'file');
-    return [name, value];
-  };
-  return Object.fromEntries(Object.entries(values).map(fill));
+/** A server's command and arguments, with their variables filled in. Empty for any other source. */
+export function serverCommand(source: ToolSource, secrets = new Secrets()): string[] {
+  const { command, args = [] } = programOf(source) ?? {};
+  const fill = (text: string, place: string, option = ''): string =>
+    expandText(text, place, secrets, readerFor(source), option);
+  const filled = args.map((arg, index) => {
+    const [, start = '', value = arg] = /^(--[\w-]+=)(.*)$/s.exec(arg) ?? [];
+    const option = start.slice(0, -1) || /^--[\w-]+$/.exec(args[index - 1] ?? '')?.[0];
+    return start + fill(value, `mcp.args[${index}]`, option);
+  });
+  return command ? [fill(command, 'mcp.command'), ...filled] : [];
 }
 
-export function readVariable(name: string, place: string): string {
-  const value = process.env[name];
-  if (typeof value !== 'string') {
-    throw new UserError(
-      () => t`${place} needs the variable ${name}, which is not set. Set it, then start Spotter again.`,
-    );
-  }
-  return value;
-}
-
-function readForTool(name: string, place: string): string {
-  const value = readVariable(name, place);
-  // On Windows, process.env ignores case and a copy of it does not.
-  const sameName = (each: string): boolean =>
-    process.platform === 'win32' ? each.toUpperCase() === name.toUpperCase() : each === name;
-  if (Object.entries(userEnvironment()).some(([each, allowed]) => sameName(each) && allowed === value)) return value;
-  throw new UserError(
-    () =>
-      t`${place} asks for ${name}, which is kept from tools, as the model's credentials are. Give the tool a value of its own, in a variable with another name.`,
+/** What a server's entry has in `envFile`, what it sets in `env`, and what it takes away there. */
+export function entryVariables(source: ToolSource): Record<'inFile' | 'written', Record<string, string>> & {
+  removed: string[];
+} {
+  const { env = {}, envFile } = programOf(source) ?? {};
+  // A project's .env often holds the model's credentials too.
+  const inFile = Object.entries(envFile ? readServerFile(envFile) : {}).filter(
+    ([name, value]) => !Object.hasOwn(env, name) && (process.env[name] !== value || name in userEnvironment()),
   );
+  return {
+    inFile: Object.fromEntries(inFile),
+    written: Object.fromEntries(Object.entries(env).filter((each): each is [string, string] => each[1] !== null)),
+    removed: Object.keys(env).filter((name) => env[name] === null),
+  };
+}
+
+function readServerFile(path: string): Record<string, string> {
+  let cause = 'ESPIPE';
+  try {
+    // Reading a pipe could block this thread for ever.
+    if (statSync(path).isFile()) return parseEnvFile(readFileSync(path, 'utf8'));
+  } catch (error) {
+    cause = String(codeOf(error));
+  }
+  throw new UserError(
+    () => t`mcp.envFile could not be read (${cause}). Check that it is a plain file that you may read.`,
+  );
+}
+
+function programOf(source: ToolSource): ServerProgram | undefined {
+  return source.kind === 'mcp' && 'command' in source.server ? source.server : undefined;
+}
+
+function readerFor({ copy }: ToolSource): ReadVariable {
+  return (name, place) => own(copy?.redirection.variables ?? {}, name) ?? readForTool(name, place);
 }

@@ -5,6 +5,7 @@ import { counted, inEnglish, t } from '../../base/l10n';
 import { Interrupted } from '../../base/workers/errors';
 import { Watchdog } from '../../base/workers/watchdog';
 import type { CodeOutcome, CodeScope, FoundTool, McpSource, ToolHost } from '../../core/ports/tool-host';
+import type { Catalog } from './catalog';
 import type { Connection } from './connection';
 import { type Lease, Pool } from './pool';
 import { resolveServer, type Server } from './server';
@@ -20,7 +21,7 @@ export interface McpOptions {
 
 const quotedLines = 12;
 
-/** The tools of MCP servers, over stdio and streamable HTTP. */
+/** The tools of MCP servers, over stdio and HTTP. */
 export class McpHost implements ToolHost<McpSource> {
   private readonly pool: Pool;
   private readonly startSeconds: number;
@@ -31,7 +32,10 @@ export class McpHost implements ToolHost<McpSource> {
   }
 
   async list(source: McpSource, stop?: AbortSignal): Promise<FoundTool[]> {
-    return this.listTools(await resolveServer(source), true, stop);
+    const catalog = await this.catalogOf(await resolveServer(source), true, stop);
+    return [...catalog.values()].flatMap(({ tool, serverName }) =>
+      source.disabledTools?.includes(serverName) ? [] : tool,
+    );
   }
 
   async call(source: McpSource, name: string, input: Json, scope: CodeScope): Promise<CodeOutcome> {
@@ -58,16 +62,16 @@ export class McpHost implements ToolHost<McpSource> {
     return this.pool.dispose();
   }
 
-  private async listTools(server: Server, mayRetry: boolean, stop?: AbortSignal): Promise<FoundTool[]> {
+  private async catalogOf(server: Server, mayRetry: boolean, stop?: AbortSignal): Promise<Catalog> {
     const { connection, release } = this.pool.lease(server);
     try {
       const catalog = await new Watchdog(this.startSeconds, stop ? [stop] : []).run(() => connection.currentTools());
       await release(true);
-      return [...catalog.values()].map(({ tool }) => tool);
+      return catalog;
     } catch (error) {
       await release(false);
       // Unlike a call, a listing is safe to send again.
-      if (connection.hasExpired && mayRetry) return this.listTools(server, false, stop);
+      if (connection.hasExpired && mayRetry) return this.catalogOf(server, false, stop);
       const message = this.explain(error, connection);
       const printed = connection.log.take().split('\n').slice(-quotedLines).join('\n').slice(-2000);
       throw new UserError(printed ? t`${message} It printed:\n${printed}` : message);
@@ -78,7 +82,7 @@ export class McpHost implements ToolHost<McpSource> {
     connection: Connection,
     name: string,
     input: JsonObject,
-    { limits, signal }: CodeScope,
+    { limits, signal, isRewound }: CodeScope,
   ): Promise<{ outcome: CodeOutcome; keep: boolean }> {
     const failed = (write: () => string): CodeOutcome => ({ kind: 'error', message: inEnglish(write) });
     let isSent = false;
@@ -94,7 +98,7 @@ export class McpHost implements ToolHost<McpSource> {
       // A server may ignore a cancellation, and only ending it is sure to stop the tool.
       if (error instanceof Interrupted && (isSent || error.reason === 'cancelled'))
         return { outcome: { kind: error.reason }, keep: false };
-      const warning = isSent && connection.mayHaveRun(error) ? ' The call may have taken effect.' : '';
+      const warning = isSent && !isRewound && connection.mayHaveRun(error) ? ' The call may have taken effect.' : '';
       return { outcome: failed(() => this.explain(error, connection) + warning), keep: isSent };
     }
   }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { codeOf, messageOf } from '../../base/errors';
 import { t } from '../../base/l10n';
@@ -19,25 +20,30 @@ import type { UrlAddress } from './server';
 const sessionEndMs = 1000;
 const neverConnected = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|TLS|SSL/;
 
-/** The SDK's streamable HTTP transport, with bounded responses and no stream left open between requests. */
+/** The SDK's HTTP transports, with bounded responses. Only HTTP+SSE leaves a stream open between requests. */
 export class HttpLink implements Link {
-  readonly transport: StreamableHTTPClientTransport;
-  readonly notifiesWhileIdle = false;
+  readonly transport: StreamableHTTPClientTransport | SSEClientTransport;
+  readonly notifiesWhileIdle: boolean;
+  /** What the standing stream has brought since a request began or ended. */
+  private readonly standing = { bytes: 0 };
   private streams: AbortController | undefined;
   private lastPost: Promise<unknown> = Promise.resolve();
 
   constructor(
-    { url, headers }: UrlAddress,
+    { url, headers, sse }: UrlAddress,
     private readonly secrets: Secrets,
     private readonly onBroken: OnBroken,
   ) {
-    this.transport = new StreamableHTTPClientTransport(new URL(url), {
+    this.notifiesWhileIdle = Boolean(sse);
+    this.transport = new (sse ? SSEClientTransport : StreamableHTTPClientTransport)(new URL(url), {
       requestInit: { headers },
-      fetch: (target, init) => this.fetch(target, init ?? {}),
+      fetch: (target, init = {}) =>
+        sse && init.method !== 'POST' ? this.openStream(target, init) : this.fetch(target, init),
     });
   }
 
   setBusy(busy: boolean): void {
+    this.standing.bytes = 0;
     this.streams?.abort();
     this.streams = busy ? new AbortController() : undefined;
   }
@@ -46,11 +52,32 @@ export class HttpLink implements Link {
     // A cancellation that is on its way must arrive before the session ends.
     const sessionEnded = sleep(0)
       .then(() => this.lastPost)
-      .then(() => this.transport.terminateSession())
+      .then(() => ('terminateSession' in this.transport ? this.transport.terminateSession() : undefined))
       .catch(() => {});
     await Promise.race([sessionEnded, sleep(sessionEndMs, undefined, { ref: false })]);
     this.setBusy(false);
     await this.transport.close();
+  }
+
+  /** The session lasts as long as this stream. The SDK would open another, and hide why the first one failed. */
+  private async openStream(target: string | URL, init: RequestInit): Promise<Response> {
+    try {
+      const response = await fetch(target, init).catch((error: unknown) => Promise.reject(networkError(error)));
+      const { status, body, ok } = response;
+      if ([400, 404, 405].includes(status)) {
+        throw new RequestRefused(
+          () => t`has no HTTP+SSE endpoint at that path (HTTP ${status}). Check mcp.url, or try type: http.`,
+        );
+      }
+      if (status >= 400) throw statusError(status, '', false);
+      if (!ok || !body) return response;
+      const watch = new TransformStream({ flush: () => this.onBroken(networkError('EOF')) });
+      const events = readableBody(this.bounded(body, undefined, this.standing), 'text/event-stream');
+      return new Response(events.pipeThrough(watch), response);
+    } catch (error) {
+      if (error instanceof ServerError) this.onBroken(error);
+      throw error;
+    }
   }
 
   private async fetch(target: string | URL, init: RequestInit): Promise<Response> {
@@ -68,15 +95,18 @@ export class HttpLink implements Link {
     const bounded = new Response(response.ok ? readableBody(received, type) : received, response);
     if (response.status < 400 || init.method !== 'POST') return bounded;
     const body = this.secrets.hide(await bounded.text().catch(() => ''));
-    throw statusError(response.status, body, headers.has('mcp-session-id'));
+    throw statusError(response.status, body, headers.has('mcp-session-id') || this.notifiesWhileIdle);
   }
 
-  private bounded(body: ReadableStream<Uint8Array>, signal: AbortSignal | undefined): ReadableStream<Uint8Array> {
-    let bytes = 0;
+  private bounded(
+    body: ReadableStream<Uint8Array>,
+    signal: AbortSignal | undefined,
+    count = { bytes: 0 },
+  ): ReadableStream<Uint8Array> {
     const counter = new TransformStream<Uint8Array, Uint8Array>({
       transform: (chunk, controller) => {
-        bytes += chunk.length;
-        if (bytes <= maxOutputBytes) return controller.enqueue(chunk);
+        count.bytes += chunk.length;
+        if (count.bytes <= maxOutputBytes) return controller.enqueue(chunk);
         this.onBroken(outputLimitError());
         controller.error(outputLimitError());
       },
@@ -113,7 +143,7 @@ function statusError(status: number, body: string, inSession: boolean): ServerEr
   if (status === 404 || status === 405) {
     return new RequestRefused(
       () =>
-        t`has no streamable HTTP endpoint at that path (HTTP ${status}). Check mcp.url, which usually ends in /mcp.`,
+        t`has no streamable HTTP endpoint at that path (HTTP ${status}). Check mcp.url, which usually ends in /mcp. If it ends in /sse, add type: sse.`,
     );
   }
   return new ServerError(

@@ -29,7 +29,7 @@ export interface Link {
   readonly transport: Transport;
   /** Whether notifications of changed tools arrive while no request is running. */
   readonly notifiesWhileIdle: boolean;
-  /** While it is not busy, it holds nothing that keeps this process alive. */
+  /** While it is not busy, it holds nothing that keeps this process alive, except the stream of HTTP+SSE. */
   setBusy(busy: boolean): void;
   /** Never rejects. */
   end(): Promise<void>;

@@ -1,11 +1,12 @@
 import { UserError } from '../../base/errors';
 import { readScriptsWithImports } from '../../base/files/script-imports';
 import { t } from '../../base/l10n';
+import { expandText, expandVariables } from '../../base/processes/variables';
 import { Secrets } from '../../base/secrets';
 import { summarize } from '../../base/text';
 import type { McpSource } from '../../core/ports/tool-host';
 import { digestOf } from '../code/source-files';
-import { expandVariables, toolEnvironment } from '../code/tool-environment';
+import { serverCommand, toolEnvironment } from '../code/tool-environment';
 
 export interface CommandAddress {
   command: string;
@@ -17,6 +18,8 @@ export interface CommandAddress {
 export interface UrlAddress {
   url: string;
   headers: Record<string, string>;
+  /** It speaks HTTP+SSE, which came before streamable HTTP. */
+  sse?: true;
 }
 
 /** An agent file's entry, with its variables filled in. */
@@ -34,15 +37,12 @@ export async function resolveServer(source: McpSource): Promise<Server> {
   const { server, folder } = source;
   const secrets = new Secrets();
   if ('command' in server) {
-    const { command, args = [] } = server;
+    const [command = '', ...args] = serverCommand(source, secrets);
     const env = toolEnvironment(source, secrets);
     // Messages name only the first plain operand, since other arguments often hold a key.
-    const name = args.find((arg, index) => /^[@\w./\\-]+$/.test(arg) && isOperand(arg, args[index - 1]));
-    for (const [index, arg] of args.entries()) {
-      const [, option = '', value = arg] = /^(--[\w-]+)=(.*)$/s.exec(arg) ?? [];
-      secrets.note(value, [option, /^--[\w-]+$/.exec(args[index - 1] ?? '')?.[0] ?? ''], 'file');
-    }
-    const subject = (): string => t`The MCP server "${summarize(secrets.hide([command, name ?? ''].join(' ')), 120)}"`;
+    const name = server.args?.find((arg, at, all) => /^[@\w./\\-]+$/.test(arg) && isOperand(arg, all[at - 1]));
+    const subject = (): string =>
+      t`The MCP server "${summarize(secrets.hide([server.command, name ?? ''].join(' ')), 120)}"`;
     return {
       address: { command, args: args.map((arg) => source.copy?.redirection.argument(arg) ?? arg), env, folder },
       subject,
@@ -50,14 +50,14 @@ export async function resolveServer(source: McpSource): Promise<Server> {
       codeDigest: digestOf((await readScriptsWithImports([command, ...args], folder)).join('')).slice(0, 16),
     };
   }
-  const url = parseUrl(server.url);
+  const url = parseUrl(expandText(server.url, 'mcp.url', secrets));
   const headers = expandVariables(server.headers ?? {}, 'mcp.headers', secrets);
   checkHeaders(headers);
   for (const [name, value] of url.searchParams) secrets.note(value, [name], 'file');
   // Messages name only the origin, since some services put the key in the path.
   return {
-    address: { url: url.href, headers },
-    subject: () => t`The MCP server at ${url.origin}`,
+    address: { url: url.href, headers, sse: server.sse },
+    subject: () => t`The MCP server at ${secrets.hideCredentials(url.origin)}`,
     secrets,
     codeDigest: '',
   };

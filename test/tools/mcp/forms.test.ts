@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { createServer, type ServerResponse } from 'node:http';
+import { createServer, type RequestListener, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -65,18 +65,44 @@ const canned: Canned = {
 const events = (texts: string[]) => texts.map((each) => `${each.replace(/^/gm, 'data: ')}\n\n`).join('');
 const stream = (response: ServerResponse) => response.writeHead(200, { 'content-type': 'text/event-stream' });
 
-async function overHttp(reply: (response: ServerResponse, texts: string[]) => unknown) {
-  const http = createServer(async (request, response) => {
-    const { id, method, params } = JSON.parse((await text(request)) || '{}');
-    const texts = canned[params?.name ?? method]?.map((each) => each.replace('ID', id));
-    return texts ? reply(response, texts) : response.writeHead(202).end();
-  });
+function textsFor(body: string) {
+  const { id, method, params } = JSON.parse(body || '{}');
+  return canned[params?.name ?? method]?.map((each) => each.replace('ID', id));
+}
+
+async function listen(handler: RequestListener) {
+  const http = createServer(handler);
   await once(http.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void http.close().closeAllConnections());
-  return connect({ url: `http://127.0.0.1:${(http.address() as AddressInfo).port}/mcp` });
+  return `http://127.0.0.1:${(http.address() as AddressInfo).port}/mcp`;
+}
+
+async function overHttp(reply: (response: ServerResponse, texts: string[]) => unknown) {
+  const url = await listen(async (request, response) => {
+    const texts = textsFor(await text(request));
+    return texts ? reply(response, texts) : response.writeHead(202).end();
+  });
+  return connect({ url });
+}
+
+/** Over HTTP+SSE, every answer goes down the one stream that the client opened first. */
+async function overSse(hangsUp = false) {
+  let standing: ServerResponse;
+  const url = await listen(async (request, response) => {
+    if (request.method === 'GET') {
+      standing = stream(response);
+      return standing.write('event: endpoint\ndata: /post\n\n');
+    }
+    const body = await text(request);
+    if (body.includes('"refusal"') && hangsUp) standing.end();
+    else standing.write(events(textsFor(body) ?? []));
+    return response.writeHead(202).end();
+  });
+  return connect({ url, sse: true });
 }
 
 const transports = {
+  'HTTP+SSE': overSse,
   async stdio() {
     const folder = scratchFolder();
     writeFileSync(join(folder, 'canned.json'), JSON.stringify(canned));
@@ -115,4 +141,18 @@ describe.for(Object.entries(transports))('over %s', ([, start]) => {
     expect(await call('refusal')).toMatchObject({ kind: 'error', message: expect.stringMatching(/-32602: mal\.$/) });
     expect(await call('noisy')).toEqual(done('', { log: 'info: voy' }));
   });
+});
+
+test('over HTTP+SSE, a stream that ends fails the call at once, and the next has a new one', async () => {
+  const { call } = await overSse(true);
+  expect(await call('refusal')).toMatchObject({ message: expect.stringMatching(/dropped the connection/) });
+  expect(await call('nulls')).toEqual(done('hecho'));
+});
+
+test.for([
+  [405, /no HTTP\+SSE endpoint/],
+  [401, /refused access/],
+] as const)('over HTTP+SSE, status %i is explained', async ([status, message]) => {
+  const url = await listen((_, response) => response.writeHead(status).end());
+  await expect(connect({ url, sse: true }).list()).rejects.toThrow(message);
 });

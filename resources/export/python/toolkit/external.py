@@ -13,17 +13,22 @@ from toolkit.results import within_limits
 
 # A tool's `env` changes this process's variables, and must not feed on itself.
 AT_START = dict(os.environ)
+REFERENCE = re.compile(r"\$\$\{[^}]*\}|\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^{}]*))?\}")
 
 
 def expand(template: str) -> str:
-    """${NAME} takes a variable, ${AGENT_DB} is this project's database, and $${NAME} is that text itself."""
+    """${NAME} or ${NAME:-default} takes a variable, ${AGENT_DB} is this project's database, and $$ keeps the text."""
     known = {**os.environ, **AT_START, "AGENT_DB": settings.DATABASE}
-    try:
-        text = re.sub(
-            r"\$(\$?)\{([A-Za-z_]\w*)\}", lambda match: match[0][1:] if match[1] else known[match[2]], template
-        )
-    except KeyError as error:
-        raise ValueError(f"The tool needs the variable {error.args[0]}, which is not set.") from None
+
+    def fill(match: re.Match[str]) -> str:
+        name, default = match.groups()
+        if not name:
+            return match[0][1:]
+        if name not in known and default is None:
+            raise ValueError(f"The tool needs the variable {name}, which is not set.")
+        return known.get(name) or default or ""
+
+    text = REFERENCE.sub(fill, template)
     # After a scheme of the template's own, as in postgresql+psycopg://, a URL goes without its own.
     return re.sub("(?<=://)postgres(ql)?://", "", text)
 

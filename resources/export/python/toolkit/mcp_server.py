@@ -10,6 +10,7 @@ from hashlib import sha256
 from urllib.parse import unquote
 
 from mcp import StdioServerParameters, stdio_client
+from mcp.client.sse import sse_client
 from strands.tools.mcp import MCPClient
 
 import settings
@@ -28,10 +29,14 @@ class McpServer:
     folder: str = "."
     url: str = ""
     headers: dict[str, str] | None = None
+    sse: bool = False
 
     @cached_property
     def client(self) -> MCPClient:
-        if self.url:
+        if self.sse:
+            url, headers = expand(self.url), expand_all(self.headers)
+            client = MCPClient(lambda: sse_client(url, headers))
+        elif self.url:
             client = MCPClient(url=expand(self.url), headers=expand_all(self.headers))
         else:
             args, env, folder = list(map(expand, self.args)), expand_all(self.env), settings.FOLDER / self.folder
@@ -40,7 +45,7 @@ class McpServer:
             if login and any(f"{login[1]}:{login[2]}@" in arg for arg in args):
                 args = [arg.replace(f"{login[1]}:{login[2]}@", f"{login[1]}@") for arg in args]
                 env["PGPASSWORD"] = unquote(login[2])
-            program = StdioServerParameters(command=self.command, args=args, env=env, cwd=folder)
+            program = StdioServerParameters(command=expand(self.command), args=args, env=env, cwd=folder)
             client = MCPClient(lambda: stdio_client(program))
         atexit.register(client.start().stop, None, None, None)
         return client

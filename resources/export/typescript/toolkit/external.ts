@@ -8,11 +8,14 @@ import { withinLimits } from './results.ts';
 /** A tool's `env` changes this process's variables, and must not feed on itself. */
 const atStart = { ...process.env };
 
-/** A name in braces after $ takes that variable, and AGENT_DB is this project's database. $$ keeps the text. */
+const reference = /\$\$\{[^}]*\}|\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^{}]*))?\}/g;
+
+/** A name in braces after $ takes that variable, or the text after :-. AGENT_DB is this project's database. $$ keeps the text. */
 export function expand(template: string): string {
-  const text = template.replace(/\$(\$?)\{([A-Za-z_]\w*)\}/g, (whole, isEscaped: string, name: string) => {
-    if (isEscaped) return whole.slice(1);
-    const value = name === 'AGENT_DB' ? settings.database : (atStart[name] ?? process.env[name]);
+  const text = template.replace(reference, (whole, name?: string, fallback?: string) => {
+    if (!name) return whole.slice(1);
+    const found = name === 'AGENT_DB' ? settings.database : (atStart[name] ?? process.env[name]);
+    const value = found || (fallback ?? found);
     if (value === undefined) throw new Error(`The tool needs the variable ${name}, which is not set.`);
     return value;
   });

@@ -1,6 +1,7 @@
 /** Calls a tool of an MCP server. */
 import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
+import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { McpClient } from '@strands-agents/sdk';
@@ -9,7 +10,8 @@ import { type Call, mayBeRounded } from './checks.ts';
 import { expand, expandAll, finish, whileAuthorized } from './external.ts';
 
 type Values = Record<string, string>;
-type Address = { command: string; args?: string[]; env?: Values; folder: string } | { url: string; headers?: Values };
+type Address =
+  { command: string; args?: string[]; env?: Values; folder: string } | { url: string; headers?: Values; sse?: boolean };
 
 /** A program or a URL, started on first use. */
 export function mcpServer(address: Address) {
@@ -35,11 +37,15 @@ export function mcpServer(address: Address) {
 }
 
 function createClient(address: Address): McpClient {
-  if ('url' in address) return new McpClient({ url: expand(address.url), headers: expandAll(address.headers) });
+  if ('url' in address) {
+    const [url, headers] = [expand(address.url), expandAll(address.headers)];
+    if (!address.sse) return new McpClient({ url, headers });
+    return new McpClient({ transport: new SSEClientTransport(new URL(url), { requestInit: { headers } }) });
+  }
   const { command, args, env, folder } = address;
   const cwd = resolve(settings.folder, folder);
   const program = withoutPassword(args?.map(expand) ?? [], expandAll(env));
-  return new McpClient({ transport: new StdioClientTransport({ command, ...program, cwd }) });
+  return new McpClient({ transport: new StdioClientTransport({ command: expand(command), ...program, cwd }) });
 }
 
 /** Anyone on this computer can read a command line, so the database's password goes in a variable. */

@@ -1,5 +1,6 @@
 import { readScriptsWithImports } from '../../../base/files/script-imports';
 import { own } from '../../../base/json';
+import { withKnownVariables } from '../../../base/processes/variables';
 import type { Agent } from '../../../core/agent';
 import { isCode } from '../../../core/log/setup';
 import { callsIn, type Turn } from '../../../core/log/turns';
@@ -37,7 +38,12 @@ export async function identifiersInCode({ setup, origins, program }: Agent): Pro
   const tools = setup.tools.filter(({ enabled }) => enabled);
   const sources = new Set(tools.flatMap(({ name }) => origins.get(name)?.code?.source ?? []));
   const code = await Promise.all([
-    ...[...sources].map((source) => readScriptsWithImports(commandOf(source), source.folder)),
+    ...[...sources].map((source) =>
+      readScriptsWithImports(
+        commandOf(source).map((word) => withKnownVariables(word)),
+        source.folder,
+      ),
+    ),
     program ? readScriptsWithImports(program.command, program.folder) : [],
   ]);
   return new Set(

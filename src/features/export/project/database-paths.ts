@@ -3,8 +3,9 @@ import { UserError } from '../../../base/errors';
 import { swapPath } from '../../../base/files/swap-path';
 import { decodeText } from '../../../base/files/text-file';
 import { t } from '../../../base/l10n';
-import { variableReference } from '../../../base/processes/environment';
+import { withKnownVariables } from '../../../base/processes/variables';
 import { commandOf, type ToolSource } from '../../../core/ports/tool-host';
+import { entryVariables } from '../../../tools/code/tool-environment';
 import { readOwnCode } from './own-code';
 import type { ServerPlan } from './server-plan';
 import { projectDatabase } from './variables';
@@ -16,9 +17,8 @@ export function useProjectDatabase(value: string, { protects, folder }: ToolSour
   const swap =
     postgres?.source?.swap ?? (protects && ((text: string, to: string) => swapPath(text, protects, to, folder)));
   if (!swap) return value;
-  const variables = postgres?.variables ?? process.env;
-  const filled = value.replace(variableReference, (whole, name: string) => variables[name] ?? whole);
-  for (const text of [value, filled]) {
+  // With no variables, only defaults are filled in.
+  for (const text of [withKnownVariables(value, {}), withKnownVariables(value, postgres?.variables)]) {
     const swapped = swap(text, projectDatabase);
     if (swapped !== text) return swapped;
   }
@@ -28,6 +28,7 @@ export function useProjectDatabase(value: string, { protects, folder }: ToolSour
 /** The text of the source's local files. */
 export async function readLocalCode(source: ToolSource): Promise<string> {
   const texts = commandOf(source)
+    .map((word) => withKnownVariables(word))
     .filter((word) => /\.(py|sh|[cm]?[jt]s)$/.test(word) && !/[\\/]node_modules[\\/]/.test(word))
     .map(async (word) => {
       const { files } = await readOwnCode(
@@ -46,8 +47,13 @@ export function entryEnvironment(source: ToolSource, code: string, postgres?: Se
   const inherited = Object.entries(postgres?.variables ?? process.env).flatMap(([name, value = '']) =>
     words.has(name) && useProjectDatabase(value, source, postgres) !== value ? [[name, value]] : [],
   );
-  const server = source.kind === 'mcp' && 'command' in source.server ? source.server.env : undefined;
-  const given: Record<string, string> = { ...Object.fromEntries(inherited), ...env, ...server };
+  const { inFile, written } = entryVariables(source);
+  // The values in an envFile are not written. The project takes them from its own environment.
+  const named = Object.entries(inFile).flatMap(([name, value]) => {
+    if (useProjectDatabase(value, source, postgres) !== value) return [[name, value]];
+    return /^[A-Za-z_]\w*$/.test(name) ? [[name, `\${${name}}`]] : [];
+  });
+  const given: Record<string, string> = { ...Object.fromEntries([...inherited, ...named]), ...env, ...written };
   return {
     ...Object.fromEntries(
       Object.entries(given).map(([name, value]) => [name, useProjectDatabase(value, source, postgres)]),

@@ -2,6 +2,7 @@ import { relative, sep } from 'node:path';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import type { ToolSource } from '../../../core/ports/tool-host';
+import { entryVariables } from '../../../tools/code/tool-environment';
 import {
   entryEnvironment,
   readLocalCode,
@@ -16,7 +17,9 @@ import { projectDatabase, type Variables } from './variables';
 /** What a project keeps of a module's, a Python file's or a server's entry. Values may name variables. */
 export interface Entry {
   env?: Record<string, string>;
-  server?: { command: string; args?: string[]; folder: string } | { url: string; headers?: Record<string, string> };
+  server?:
+    | { command: string; args?: string[]; folder: string }
+    | { url: string; headers?: Record<string, string>; sse?: true };
   /** Its code opens the database itself. */
   connects: boolean;
 }
@@ -34,14 +37,11 @@ export async function planEntry(
   if (server && 'url' in server) return { server: variables.forAddress(server, `${place}.mcp`), connects: false };
   const code = await readLocalCode(source);
   const given = entryEnvironment(source, code, postgres);
-  refuseAddressParts(given, index, postgres);
+  refuseAddressParts({ ...given, ...entryVariables(source).inFile }, index, postgres);
   if (!server) refuseModelVariables(Object.keys(given), index);
   const env = variables.forTable(given, `${place}.env`, server ? 'MCP' : 'TOOL');
-  // Spotter expands no variables in an argument, so any reference in one is escaped.
-  const literal = server?.args?.map((text) =>
-    useProjectDatabase(text.replace(/\$(?=\{[A-Za-z_]\w*\})/g, '$$$$'), source, postgres),
-  );
-  const args = literal && variables.forArguments(literal, `${place}.mcp.args`);
+  const written = server?.args?.map((text) => useProjectDatabase(text, source, postgres));
+  const args = written && variables.forArguments(written, `${place}.mcp.args`);
   const redirected = serverVariables(source, postgres);
   const connects =
     [...Object.values(env), ...(args ?? [])].some((text) => text.includes(projectDatabase)) ||
@@ -51,7 +51,7 @@ export async function planEntry(
   const serverFolder = relative(folder, source.folder).replaceAll(sep, '/') || '.';
   return {
     env: Object.keys(whole).length > 0 ? whole : undefined,
-    server: server && { command: server.command, args, folder: serverFolder },
+    server: server && { command: variables.keep(server.command, ''), args, folder: serverFolder },
     connects,
   };
 }

@@ -105,7 +105,7 @@ function codeNotes({ agent, tools, ownCode, entries }: Plan): Note[] {
     unguarded &&
       t`These tools write on a connection of their own, so another program can write between their authorize query and their write: ${unguarded}. Repeat the rule in their SQL, or in a constraint.`,
     tools.some(({ kind }) => kind === 'mcp') &&
-      t`MCP servers were not copied. A program starts in the agent file's folder, with its env and only basic variables such as PATH. The list of its tools is fixed as it is today, and only text is passed on.`,
+      t`MCP servers were not copied. A program starts in the agent file's folder or its cwd, with its env and only basic variables such as PATH. The list of its tools is fixed as it is today, and only text is passed on.`,
   ];
 }
 

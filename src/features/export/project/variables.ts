@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
+import { dirname, isAbsolute } from 'node:path';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { variableReference } from '../../../base/processes/environment';
+import { variableReference } from '../../../base/processes/variables';
 import { hasSecretShape, isCredentialName, looksSecret } from '../../../base/secret-values';
 
 /** The project's toolkit fills it in with the path of its database. */
@@ -23,39 +25,57 @@ export class Variables {
     if (looksSecret(name, value)) this.context.set(name, this.add(`CONTEXT_${name}`, `context.${name}`));
   }
 
-  forAddress({ url, headers }: { url: string; headers?: Table }, place: string): { url: string; headers?: Table } {
-    const isSecret = url.includes('?') || hasSecretShape(url);
+  forAddress<T extends { url: string; headers?: Table }>(address: T, place: string): T {
+    const { url, headers } = address;
+    // A query may hold a key under any name, unless variables are all that it holds.
+    const [path = '', ...query] = url.split(/[?&]/);
+    const hasQuery = query.some((pair) => !/^[\w-]+=\$\{[\w:]+\}$/.test(pair));
+    const isSecret = hasQuery || this.holdsSecret(path, '');
+    if (!isSecret) for (const pair of query) this.keep(pair, pair.split('=')[0] ?? '');
     return {
-      url: isSecret ? this.replaceWithVariable(url, 'MCP_URL', `${place}.url`) : url.replace(variableReference, '$$$&'),
+      ...address,
+      url: isSecret ? this.replaceWithVariable(url, 'MCP_URL', `${place}.url`) : this.keep(url, ''),
       headers: headers && this.forTable(headers, `${place}.headers`, 'MCP'),
     };
   }
 
   forArguments(args: string[], place: string): string[] {
     return args.map((argument, at) => {
-      const option = /^--?[\w-]+$/.exec(args[at - 1] ?? '')?.[0] ?? '';
-      const isNamed =
-        isCredentialName(/^[\w-]+(?=[=:])/.exec(argument)?.[0] ?? '') ||
-        (isCredentialName(option) && !argument.startsWith('--'));
-      const isSecret = hasSecretShape(argument) || (isNamed && !argument.includes(projectDatabase));
-      return isSecret ? this.replaceWithVariable(argument, 'MCP_ARGUMENT', `${place}[${at}]`) : argument;
+      const [, start = '', value = argument] = /^([\w-]+[=:] ?)(?!\/\/)(.*)$/s.exec(argument) ?? [];
+      const option = argument.startsWith('--') ? '' : (/^--?[\w-]+$/.exec(args[at - 1] ?? '')?.[0] ?? '');
+      const [name, text] = isCredentialName(option) ? [option, argument] : [start.replace(/[=:] ?$/, ''), value];
+      const isSecret = this.holdsSecret(text, name) || (!isCredentialName(name) && hasSecretShape(start));
+      return isSecret
+        ? this.replaceWithVariable(argument, 'MCP_ARGUMENT', `${place}[${at}]`)
+        : this.keep(argument, name);
     });
   }
 
   /** The names of added variables begin with `prefix`. */
   forTable(values: Table, place: string, prefix: string): Table {
-    const forValue = (name: string, value: string): string => {
-      const written = value.replace(variableReference, '').replace(/^(bearer|basic|token)\s*$/i, '');
-      if (written && (hasSecretShape(written) || (isCredentialName(name) && !value.includes(projectDatabase))))
-        return this.replaceWithVariable(value, `${prefix}_${name}`, `${place}.${name}`);
-      for (const [whole, variable = ''] of value.matchAll(variableReference)) {
-        if (whole === projectDatabase) continue;
-        this.named.add(variable);
-        if (isCredentialName(name) || isCredentialName(variable)) this.secret.add(variable);
-      }
-      return value;
-    };
+    const forValue = (name: string, value: string): string =>
+      this.holdsSecret(value, name)
+        ? this.replaceWithVariable(value, `${prefix}_${name}`, `${place}.${name}`)
+        : this.keep(value, name);
     return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, forValue(name, value)]));
+  }
+
+  /** Notes the variables in a value that is written as it is. `name` is that of what takes it. */
+  keep(value: string, name: string): string {
+    for (const [whole, variable = '', fallback] of value.matchAll(variableReference)) {
+      if (whole === projectDatabase) continue;
+      if (fallback === undefined) this.named.add(variable);
+      if (isCredentialName(name) || isCredentialName(variable)) this.secret.add(variable);
+    }
+    return value;
+  }
+
+  private holdsSecret(value: string, name: string): boolean {
+    const references = [...value.matchAll(variableReference)];
+    if (references.some(([, variable = '', fallback]) => fallback && isCredentialName(variable))) return true;
+    const written = value.replace(variableReference, '$2').replace(/^(bearer|basic|token)\s*$/i, '');
+    const isNamed = isCredentialName(name) && !value.includes(projectDatabase);
+    return written !== '' && (isNamed || hasSecretShape(withoutKnownFolder(written)));
   }
 
   private replaceWithVariable(value: string, wanted: string, place: string): string {
@@ -76,4 +96,11 @@ export class Variables {
     this.replaced.set(name, place);
     return name;
   }
+}
+
+/** A folder that exists, such as the agent file's, is no secret however its name looks. */
+function withoutKnownFolder(text: string): string {
+  let folder = text;
+  while (isAbsolute(folder) && !existsSync(folder) && dirname(folder) !== folder) folder = dirname(folder);
+  return isAbsolute(folder) ? text.slice(folder.length) : text;
 }

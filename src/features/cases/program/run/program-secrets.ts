@@ -1,5 +1,6 @@
 import { readEnvFiles } from '../../../../base/files/env-files';
-import { inheritedEnvironment, variableReference } from '../../../../base/processes/environment';
+import { inheritedEnvironment } from '../../../../base/processes/environment';
+import { variableReference } from '../../../../base/processes/variables';
 import { isCredentialName } from '../../../../base/secret-values';
 import { Secrets } from '../../../../base/secrets';
 import type { Program } from '../../../../core/ports/program';
@@ -9,7 +10,7 @@ export async function secretsOf({ folder, env = {} }: Pick<Program, 'folder' | '
   const secrets = new Secrets().noteInherited(inheritedEnvironment());
   for (const [name, text] of Object.entries(env))
     secrets.note(
-      String(text).replace(variableReference, (_, each) => process.env[each] ?? ''),
+      String(text).replace(variableReference, (_, each, fallback = '') => process.env[each] || fallback),
       [name],
       'file',
     );
@@ -21,8 +22,10 @@ export async function secretsOf({ folder, env = {} }: Pick<Program, 'folder' | '
 export function withoutNeedOfKeys(program: Program): Program {
   const env = Object.entries(program.env ?? {}).map(([name, text]) => [
     name,
-    text.replace(variableReference, (all, each) =>
-      process.env[each] === undefined && [name, each].some(isCredentialName) ? 'not-set-in-a-replay' : all,
+    text.replace(variableReference, (all, each, fallback) =>
+      (process.env[each] ?? fallback) === undefined && [name, each].some(isCredentialName)
+        ? 'not-set-in-a-replay'
+        : all,
     ),
   ]);
   return { ...program, env: Object.fromEntries(env) };
