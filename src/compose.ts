@@ -5,12 +5,12 @@ import { loadScript } from './agent-file/load-script';
 import type { ListTools } from './agent-file/resolve-tools';
 import { inspectingSaved, savedDatabaseOf, savedServerOf } from './agent-file/saved-server';
 import { UserError } from './base/errors';
-import { removeAbandonedFolders } from './base/files/temporary-folder';
 import { t } from './base/l10n';
 import { Controller } from './conversation/controller';
 import { type ModelOption, optionFor } from './conversation/models/model-options';
 import type { AssembledAgent, OpenAgent } from './conversation/open-agent';
 import type { ControllerPorts } from './conversation/ports';
+import { prune } from './conversation/prune';
 import type { Agent } from './core/agent';
 import { type DataState, dataOn } from './core/log/data-state';
 import { modelLabel } from './core/model-names';
@@ -78,21 +78,8 @@ export function openAgent(path: string, host: Host): OpenAgent {
     ...assembled,
     adopt: (oldFile) => store.adopt(oldFile),
     leftBehind: () => store.leftBehind(),
-    async prune(keep) {
-      const [files, source] = [await store.prune(keep), await savedServerOf(file)];
-      // A scratch server is reached through notes in the store, which git must ignore.
-      if (source?.scratchUrlEnv) await store.prepare().catch(() => undefined);
-      // Before the engines, since a server goes with the folder that it was made for.
-      const folders = removeAbandonedFolders();
-      const data = await engines.prune(source);
-      return {
-        ...files,
-        ...data,
-        folders,
-        bytes: files.bytes + data.bytes,
-        warnings: [...files.warnings, ...data.warnings],
-      };
-    },
+    inventory: () => store.inventory(),
+    prune: (keep) => prune(file, store, engines, keep),
   };
 }
 

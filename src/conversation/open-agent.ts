@@ -1,15 +1,17 @@
 import type { Agent, CheckedAgent } from '../core/agent';
 import type { Login } from '../core/ports/database-logins';
 import type { DatabaseSource, ServerSource } from '../core/ports/database-source';
-import type { Engine, PrunedData } from '../core/ports/engine';
+import type { Engine } from '../core/ports/engine';
 import type { ModelSettings, Provider } from '../core/ports/model';
 import type { Tools } from '../core/ports/tools';
 import type { LocalModels } from '../providers/local/models';
 import type { Script } from '../providers/script/script';
 import type { ServerCheck } from '../providers/shared/http/provider';
-import type { LeftBehind, PrunedFiles } from '../store/folder-store';
+import type { LeftBehind } from '../store/folder-store';
+import type { Inventory } from '../store/inventory';
 import type { Controller } from './controller';
 import type { ModelOption } from './models/model-options';
+import type { Pruned } from './prune';
 
 /** One agent file with all its parts wired up. Workers, the SDK and the model start only when they are first used. */
 export interface AssembledAgent {
@@ -47,8 +49,10 @@ export interface OpenAgent extends AssembledAgent {
   adopt(oldFile: string): Promise<void>;
   /** Conversations that may be this agent's, if its file was renamed outside the editor. */
   leftBehind(): Promise<LeftBehind[]>;
+  /** The conversations and their sizes. It reads neither the agent file nor any database. */
+  inventory(): Promise<Inventory>;
   /** Frees what no conversation needs, after deleting all but `keep` of them. The agent file may be broken. */
-  prune(keep?: number): Promise<PrunedFiles & PrunedData & { folders: number }>;
+  prune(keep?: number): Promise<Pruned>;
 }
 
 /** What a case's run uses in place of the agent's own parts. */

@@ -1,7 +1,6 @@
-import { mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { temporaryFolder } from '../base/files/temporary-folder';
 import { own } from '../base/json';
 import { inheritedEnvironment } from '../base/processes/environment';
 import { expandVariables, type ReadVariable, readVariable } from '../base/processes/variables';
@@ -38,7 +37,7 @@ export class Launcher implements Programs {
     const { program, passesOn } = start;
     const { folder } = program;
     const dist = join(root, 'dist');
-    const scratch = mkdtempSync(join(tmpdir(), 'spotter-program-'));
+    const scratch = temporaryFolder('program').path;
     const cleaner = new Cleaner(dist, `SPOTTER_PROGRAM=${scratch}`);
     cleaner.watchFolder(scratch);
     const notices = new Notices();

@@ -5,25 +5,30 @@ import { basename, dirname, join } from 'node:path';
 import { codeOf, messageOf, UserError } from '../base/errors';
 import { retryWhileBusy } from '../base/files/busy-files';
 import { ownerOnly, ownerOnlyFolder } from '../base/files/file-modes';
+import { removeAbandonedFolders } from '../base/files/temporary-folder';
 import { writeWhole } from '../base/files/write-whole';
 import { isObject, parseJson } from '../base/json';
 import { t } from '../base/l10n';
 import { defaultEngine, type EngineName } from '../core/log/data-state';
 import type { ConversationLog, Store } from '../core/ports/store';
+import { type Inventory, newestFirst, takeInventory } from './inventory';
 import { cannotSave, LogFile } from './log-file';
 import { headerLine } from './log-format';
 import { keyIn, sealerWith } from './sealer';
 import {
+  abandonedDrafts,
   deleteFiles,
+  deleteSnapshots,
   ignore,
+  isNew,
   isSettled,
   liveAmong,
-  oldDrafts,
   type StoredSnapshot,
   snapshotsIn,
   storedSnapshots,
   takersHaveEnded,
   unusedAmong,
+  withBases,
 } from './snapshot-files';
 
 const idAlphabet = 'abcdefghjkmnpqrstuvwxyz23456789';
@@ -131,15 +136,16 @@ export class FolderStore implements Store {
     await rm(this.promptCacheFolder, { recursive: true, force: true });
   }
 
-  /** With `keep`, first deletes all but that many conversations: those last written to stay, and so does one in use. */
-  async prune(keep = Number.POSITIVE_INFINITY): Promise<PrunedFiles> {
-    const [ids, agentFile] = [await this.ids(), join(dirname(this.root), basename(this.folder))];
-    if (!existsSync(agentFile) && !existsSync(this.folder))
-      throw new UserError(t`${agentFile} does not exist, and has no conversations. Check the path.`);
-    const times = await Promise.all(ids.map((id) => stat(this.logOf(id).file).catch(ignore('ENOENT'))));
-    const newestFirst = ids.map((id, at) => ({ id, at: times[at]?.mtimeMs ?? 0 })).sort((a, b) => b.at - a.at);
+  async inventory(): Promise<Inventory> {
+    this.requireKnown();
+    return takeInventory(await this.newestFirst(), await storedSnapshots(this.snapshotFolder), await this.folderLogs());
+  }
+
+  /** With `keep`, first deletes all but that many conversations: the inventory's first stay, and so does one in use. */
+  async prune(keep?: number): Promise<PrunedFiles> {
+    this.requireKnown();
     const [deleted, warnings]: [{ snapshots: string[]; bytes: number }[], string[]] = [[], []];
-    for (const { id } of newestFirst.slice(keep)) {
+    for (const { id } of keep === undefined ? [] : (await this.newestFirst()).slice(keep)) {
       await this.deleteLog(id).then(
         (log) => deleted.push(log),
         (error: unknown) => warnings.push(t`The conversation ${id} was kept. ${messageOf(error)}`),
@@ -148,7 +154,7 @@ export class FolderStore implements Store {
     if (deleted.length > 0) await rm(this.promptCacheFolder, { recursive: true, force: true });
     const freed = await this.deleteUnneeded(deleted.flatMap(({ snapshots }) => snapshots));
     const bytes = deleted.reduce((sum, log) => sum + log.bytes, freed.bytes);
-    const tooNew = (await this.unused((snapshot) => !isSettled(snapshot))).length;
+    const tooNew = (await this.unused(() => true)).length;
     return { conversations: deleted.length, ...freed, bytes, tooNew, warnings };
   }
 
@@ -194,19 +200,44 @@ export class FolderStore implements Store {
   }
 
   async tidyAfter(taken: string, engine: EngineName = defaultEngine): Promise<void> {
+    await this.removeLeftovers();
     const all = await storedSnapshots(this.snapshotFolder);
-    if (all.some((snapshot) => snapshot.id === taken && isSettled(snapshot))) return;
+    if (all.some((snapshot) => snapshot.id === taken && !isNew(snapshot))) return;
     const isOfEngine = ({ files }: StoredSnapshot): boolean =>
       files.some(({ path }) => basename(path).split('.')[1] === engine);
     const unused = await this.unused((snapshot) => isSettled(snapshot) && isOfEngine(snapshot), all);
-    await deleteFiles(unused.flatMap(({ files }) => files));
+    await deleteSnapshots(this.snapshotFolder, unused);
   }
 
   async tidyLive(): Promise<void> {
+    await this.removeLeftovers();
     const all = await storedSnapshots(this.snapshotFolder);
     const live = await liveAmong(all.filter(takersHaveEnded));
     const unused = await this.unused((snapshot) => live.has(snapshot.id) && takersHaveEnded(snapshot), all);
-    await deleteFiles(unused.flatMap(({ files }) => files));
+    await deleteSnapshots(this.snapshotFolder, unused);
+  }
+
+  private async removeLeftovers(): Promise<void> {
+    removeAbandonedFolders();
+    // Whatever is in the way, `prune` reports it, and a question need not fail over it.
+    await deleteFiles(await abandonedDrafts(this.snapshotFolder)).catch(() => undefined);
+  }
+
+  private requireKnown(): void {
+    const agentFile = join(dirname(this.root), basename(this.folder));
+    if (!existsSync(agentFile) && !existsSync(this.folder))
+      throw new UserError(t`${agentFile} does not exist, and has no conversations. Check the path.`);
+  }
+
+  private async newestFirst(): ReturnType<typeof newestFirst> {
+    return newestFirst((await this.ids()).map((id) => this.logOf(id)));
+  }
+
+  /** Of all the folder's agents. */
+  private async folderLogs(): Promise<string[]> {
+    const conversations = dirname(this.folder);
+    const names = (await readdir(conversations, { recursive: true }).catch(ignore('ENOENT'))) ?? [];
+    return names.filter((name) => name.endsWith(logSuffix)).map((name) => join(conversations, name));
   }
 
   /** The log is not parsed, so that an unreadable one can still be deleted. */
@@ -225,12 +256,12 @@ export class FolderStore implements Store {
 
   /** `orphaned` are the snapshots of logs that were just deleted, which need not have settled. */
   private async deleteUnneeded(orphaned: string[]): Promise<Pick<PrunedFiles, 'snapshots' | 'drafts' | 'bytes'>> {
-    const snapshots = await this.unused(
-      (snapshot) => isSettled(snapshot) || takersHaveEnded(snapshot) || orphaned.includes(snapshot.id),
-    );
-    const drafts = await oldDrafts(this.snapshotFolder);
-    const bytes = await deleteFiles([...snapshots.flatMap(({ files }) => files), ...drafts]);
-    return { snapshots: snapshots.length, drafts: drafts.length, bytes };
+    const all = await storedSnapshots(this.snapshotFolder);
+    const freed = await withBases(orphaned, all);
+    const unused = await this.unused((each) => isSettled(each) || takersHaveEnded(each) || freed.has(each.id), all);
+    const drafts = await abandonedDrafts(this.snapshotFolder);
+    const { snapshots, bytes } = await deleteSnapshots(this.snapshotFolder, unused);
+    return { snapshots, drafts: drafts.length, bytes: bytes + (await deleteFiles(drafts)) };
   }
 
   private async unused(
@@ -238,16 +269,7 @@ export class FolderStore implements Store {
     known?: StoredSnapshot[],
   ): Promise<StoredSnapshot[]> {
     const all = known ?? (await storedSnapshots(this.snapshotFolder));
-    if (!all.some(mayGo)) return [];
-    const conversations = dirname(this.folder);
-    const names = (await readdir(conversations, { recursive: true }).catch(ignore('ENOENT'))) ?? [];
-    const logs = names.filter((name) => name.endsWith(logSuffix)).map((name) => join(conversations, name));
-    const unused = new Set((await unusedAmong(all.filter(mayGo), all, logs)).map(({ id }) => id));
-    if (unused.size === 0) return [];
-    // Reading the logs takes time, in which another process may have taken one of them up again.
-    return (await storedSnapshots(this.snapshotFolder)).filter(
-      (snapshot) => unused.has(snapshot.id) && mayGo(snapshot),
-    );
+    return all.some(mayGo) ? unusedAmong(all, mayGo, await this.folderLogs()) : [];
   }
 
   private logOf(id: string): LogFile {

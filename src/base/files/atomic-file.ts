@@ -1,9 +1,9 @@
-import { randomUUID } from 'node:crypto';
 import { constants, copyFileSync, linkSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { codeOf } from '../errors';
 import { retryWhileBusySync } from './busy-files';
 import { ownerOnly } from './file-modes';
+import { draftOf } from './leftovers';
 
 /** For Spotter's own files. Readers see the old file or the whole new one. */
 export function replaceFile(path: string, bytes: Uint8Array): void {
@@ -34,7 +34,7 @@ function linkOrCopy(from: string, to: string): void {
 
 function withDraft<T>(path: string, bytes: Uint8Array, mode: number | undefined, publish: (draft: string) => T): T {
   mkdirSync(dirname(path), { recursive: true });
-  const draft = `${path}.${randomUUID()}.tmp`;
+  const draft = draftOf(path);
   try {
     writeFileSync(draft, bytes, { flush: true, mode });
     return publish(draft);

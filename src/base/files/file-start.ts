@@ -15,3 +15,11 @@ export function readStart(path: string, length: number): Buffer {
     if (file !== undefined) closeSync(file);
   }
 }
+
+/** Returns how many bytes it read: fewer than there is room for only at the file's end. */
+export function readInto(file: number, room: Buffer, offset: number): number {
+  let filled = 0;
+  for (let read = 1; read > 0 && filled < room.length; filled += read)
+    read = readSync(file, room, filled, room.length - filled, offset + filled);
+  return filled;
+}

@@ -10,7 +10,7 @@ const foreignGraceMs = 10 * 60_000;
 /** Locks that this process holds. Any other lock with this pid was left by an earlier process with the same pid. */
 const heldHere = new Set<string>();
 
-function isAlive(pid: number): boolean {
+export function isAlive(pid: number): boolean {
   try {
     return pid !== process.pid && process.kill(pid, 0);
   } catch (error) {

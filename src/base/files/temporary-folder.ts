@@ -1,12 +1,10 @@
-import { existsSync, lstatSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { hostname, tmpdir } from 'node:os';
+import { lstatSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { isLocked, tryLock } from './lock';
+import { unlessFailing } from '../errors';
+import { hasOwnerEnded, ownerMark } from './leftovers';
 
 const prefix = 'spotter-';
-
-/** Containers can share a temporary folder, and none can tell whether another's process has ended. */
-const lockIn = (folder: string): string => join(folder, `${encodeURIComponent(hostname())}.lock`);
 
 export interface TemporaryFolder {
   path: string;
@@ -15,29 +13,32 @@ export interface TemporaryFolder {
 
 /** A folder that `removeAbandonedFolders` deletes if this process is killed. `purpose` is a word for its name. */
 export function temporaryFolder(purpose: string): TemporaryFolder {
-  const path = mkdtempSync(join(tmpdir(), `${prefix}${purpose}-`));
-  const release = tryLock(lockIn(path));
-  return {
-    path,
-    remove() {
-      remove(path);
-      release?.();
-    },
-  };
+  removeAbandonedFolders();
+  const path = mkdtempSync(join(tmpdir(), `${prefix}${purpose}-${ownerMark}-`));
+  return { path, remove: () => remove(path) };
 }
 
-/** Returns how many there were. */
-export function removeAbandonedFolders(): number {
-  const names = existsSync(tmpdir()) ? readdirSync(tmpdir()) : [];
-  const abandoned = names.flatMap((name) => (name.startsWith(prefix) ? join(tmpdir(), name) : [])).filter(isAbandoned);
-  abandoned.forEach(remove);
-  return abandoned.length;
+/** Returns the bytes that each one held. What cannot be removed now is left for the next time. */
+export function removeAbandonedFolders(): number[] {
+  const names = unlessFailing(() => readdirSync(tmpdir())) ?? [];
+  return names.flatMap((name) => (name.startsWith(prefix) ? (unlessFailing(() => removeIfAbandoned(name)) ?? []) : []));
 }
 
-function isAbandoned(path: string): boolean {
-  const found = lstatSync(path, { throwIfNoEntry: false });
-  const isOwnFolder = found?.isDirectory() === true && found.uid === (process.getuid?.() ?? found.uid);
-  return isOwnFolder && existsSync(lockIn(path)) && !isLocked(lockIn(path));
+function removeIfAbandoned(name: string): number | undefined {
+  const path = join(tmpdir(), name);
+  const found = lstatSync(path);
+  const isOwnFolder = found.isDirectory() && found.uid === (process.getuid?.() ?? found.uid);
+  if (!isOwnFolder || !hasOwnerEnded(name, found)) return undefined;
+  const bytes = unlessFailing(() => bytesIn(path)) ?? 0;
+  remove(path);
+  return bytes;
+}
+
+function bytesIn(folder: string): number {
+  return readdirSync(folder, { withFileTypes: true }).reduce((sum, entry) => {
+    const path = join(folder, entry.name);
+    return sum + (entry.isDirectory() ? bytesIn(path) : lstatSync(path).size);
+  }, 0);
 }
 
 function remove(path: string): void {

@@ -1,9 +1,9 @@
-import { randomUUID } from 'node:crypto';
 import { copyFile, mkdir, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { messageOf, UserError } from '../errors';
 import { t } from '../l10n';
 import { retryWhileBusy } from './busy-files';
+import { draftOf } from './leftovers';
 
 /** Writes a file, or a copy of another, all at once: a failure leaves what was there. Either keeps its mode. */
 export async function writeWhole(
@@ -12,7 +12,7 @@ export async function writeWhole(
   newMode?: number,
 ): Promise<void> {
   const target = await realpath(path).catch(() => path);
-  const partial = `${target}.${randomUUID().slice(0, 8)}.tmp`;
+  const partial = draftOf(target);
   try {
     await mkdir(dirname(target), { recursive: true });
     if (typeof content === 'object' && 'copyOf' in content) await copyFile(content.copyOf, partial);

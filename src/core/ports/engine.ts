@@ -245,7 +245,7 @@ export interface DataQueries {
   takeSnapshot(source: DatabaseSource & SetupOptions, options?: SnapshotOptions): Promise<StartingSnapshot>;
   /**
    * The path of a file that holds the snapshot: a database, or a server's SQL script. The engine owns it: read or copy
-   * it, but never change it.
+   * it while the engine is open, but never change it.
    */
   exportSnapshot(name: SnapshotName): Promise<string>;
   /** Takes over a snapshot from another instance of the same engine, unless it has it already. */

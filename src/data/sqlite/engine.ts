@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { ApplyInDoubt, UserError } from '../../base/errors';
-import { writeWhole } from '../../base/files/write-whole';
+import { type TemporaryFolder, temporaryFolder } from '../../base/files/temporary-folder';
 import { t } from '../../base/l10n';
 import { processChannel, threadChannel } from '../../base/workers/channels';
 import { Interrupted, PeerLost } from '../../base/workers/errors';
@@ -35,7 +35,7 @@ import { CopyWorker, explainTimeout, fromLastSnapshot, sharedLength, stepsOf } f
 import { FileCheckout } from './files/file-checkout';
 import { loadNodeSqlite, requireNodeSqlite } from './files/live-file';
 import { overwriteWithPython } from './files/overwrite';
-import { snapshotFile } from './files/snapshot-folder';
+import { wholeFile } from './files/stored-snapshot';
 import { WorkerTableReader } from './reader/worker-table-reader';
 import type { WorkerApi, WorkerSettings, WriterApi } from './worker';
 
@@ -65,6 +65,8 @@ export class SqliteEngine implements Engine {
   private readonly writer: RestartingClient<WriterApi>;
   private readonly overwriteScript: string;
   private readonly snapshotFolder: string;
+  /** Has whole files for the exported snapshots that are stored as deltas. */
+  private exported: TemporaryFolder | undefined;
 
   constructor({ dist, snapshotFolder }: SqliteEngineOptions) {
     const settings: WorkerSettings = { wasm: join(dist, 'sql-wasm.wasm'), snapshotFolder };
@@ -92,12 +94,16 @@ export class SqliteEngine implements Engine {
   }
 
   async exportSnapshot({ snapshot }: SnapshotName): Promise<string> {
-    return snapshotFile(this.snapshotFolder, snapshot);
+    const whole = wholeFile(this.snapshotFolder, snapshot);
+    if (existsSync(whole)) return whole;
+    this.exported ??= temporaryFolder('export');
+    const file = wholeFile(this.exported.path, snapshot);
+    return this.fileWorker.ask('exportSnapshot', { snapshot, file }, fileLimit);
   }
 
   async importSnapshot(name: SnapshotName, from: Pick<Engine, 'exportSnapshot'>): Promise<void> {
-    const file = snapshotFile(this.snapshotFolder, name.snapshot);
-    if (!existsSync(file)) await writeWhole(file, { copyOf: await from.exportSnapshot(name) });
+    const { snapshot } = name;
+    await this.fileWorker.ask('importSnapshot', { snapshot, file: await from.exportSnapshot(name) }, fileLimit);
   }
 
   async hasChanged(source: FileSource, since: Pick<StartingSnapshot, 'fingerprint'>): Promise<boolean> {
@@ -218,6 +224,7 @@ export class SqliteEngine implements Engine {
       // An apply that has been asked for is never cut short.
       this.writer.exclusive(() => this.writer.dispose()),
     ]);
+    this.exported?.remove();
   }
 }
 

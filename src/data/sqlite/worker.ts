@@ -14,6 +14,7 @@ import { BranchCopy, type Move } from './copy/branch-copy';
 import { withFixedClock } from './copy/clock';
 import { JobRun } from './copy/job-run';
 import { type PageRequest, readPage } from './copy/page';
+import { backupApi } from './files/backup';
 import { readChangesIn, type SavedFile, saveBranch } from './files/branch-file';
 import { bytesToShare } from './files/bytes-to-share';
 import { readFileState } from './files/file-state';
@@ -29,10 +30,15 @@ export interface WorkerSettings {
   snapshotFolder: string;
 }
 
+interface SnapshotFile {
+  snapshot: string;
+  file: string;
+}
+
 /** What SqliteEngine can ask of its workers. Those after `move` work on the state that it reached. */
 export type WorkerApi = Awaited<ReturnType<typeof createHandlers>>;
 
-const writerApi = { ...applyApi, overwrite };
+const writerApi = { ...applyApi, ...backupApi, overwrite };
 export type WriterApi = typeof writerApi;
 
 async function createHandlers({ wasm, snapshotFolder }: WorkerSettings) {
@@ -60,6 +66,8 @@ async function createHandlers({ wasm, snapshotFolder }: WorkerSettings) {
     /** Reports how far it has got, from 0 to 1. */
     takeSnapshot: (source: FileSource & SetupOptions, { report }: Caller<number>) =>
       takeSnapshot(sqlJs, snapshots, source, report),
+    exportSnapshot: ({ snapshot, file }: SnapshotFile) => snapshots.export(snapshot, file),
+    importSnapshot: ({ snapshot, file }: SnapshotFile) => snapshots.import(snapshot, file),
     fingerprint: (path: string) => readFileState(path)?.fingerprint,
     loadSchema: async (source: FileSource | undefined) => void (await inspector.load(source)),
     inspect: (question: Parameters<SchemaInspector['inspect']>) => inspector.inspect(...question),

@@ -10,6 +10,7 @@ import { addExportCommand } from './commands/export';
 import { addImportCommand } from './commands/import';
 import { init } from './commands/init';
 import { addLaunchCommand } from './commands/launch';
+import { addListCommand } from './commands/list';
 import { addMcpCommand } from './commands/mcp';
 import { addPruneCommand } from './commands/prune';
 import { rerun } from './commands/rerun';
@@ -102,6 +103,7 @@ addResampleCommand();
 addMcpCommand();
 addExportCommand();
 addImportCommand();
+addListCommand();
 addPruneCommand();
 
 function exitStatusOf(error: unknown): number {

@@ -1,10 +1,10 @@
-import { randomUUID } from 'node:crypto';
 import { constants, createWriteStream, existsSync } from 'node:fs';
 import { copyFile, link, mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { codeOf, messageOf, UserError } from '../../../base/errors';
 import { ownerOnly } from '../../../base/files/file-modes';
+import { draftOf } from '../../../base/files/leftovers';
 import { t } from '../../../base/l10n';
 import { type DataState, dataOn } from '../../../core/log/data-state';
 import type { Reach, SnapshotName } from '../../../core/ports/engine';
@@ -47,7 +47,7 @@ export class Scripts {
   private async write(wanted: DataState, path: string, reach?: Reach): Promise<boolean> {
     const state = await this.onCopy(wanted);
     const copy = await this.snapshots.copyOf(snapshotOf(state));
-    const draft = `${path}.${randomUUID()}.tmp`;
+    const draft = draftOf(path);
     try {
       await mkdir(dirname(path), { recursive: true });
       await this.states.hold(state, (open) =>

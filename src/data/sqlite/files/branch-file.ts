@@ -9,7 +9,8 @@ import type { Connection } from '../connection';
 import type { BranchCopy } from '../copy/branch-copy';
 import { readCopyFile } from './copy-file';
 import { diffDatabases } from './file-diff';
-import { hashOf, type SnapshotFolder } from './snapshot-folder';
+import type { SnapshotFolder } from './snapshot-folder';
+import { hashOf } from './stored-snapshot';
 import { checkPages, DamagedFile, withUserData } from './user-file';
 
 export interface SavedFile {

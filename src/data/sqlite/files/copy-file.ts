@@ -8,7 +8,7 @@ import { codeOf, UserError } from '../../../base/errors';
 import { dataEndings } from '../../../base/files/database-files';
 import { t } from '../../../base/l10n';
 import { checkSize, fingerprintOf, readFileState } from './file-state';
-import { checkHeader, DamagedFile, readPlainFile } from './user-file';
+import { checkHeader, DamagedFile } from './user-file';
 
 const journalSignature = 'd9d505f920a163d7';
 export const journalHeaderBytes = 28;
@@ -30,7 +30,7 @@ export async function readCopyFile(path: string, ifNone?: () => Buffer): Promise
     if (!state && ifNone) return ifNone();
     if (!state) throw new DamagedFile(path, () => t`was deleted`);
     checkSize(path, state.bytes);
-    const file = readPlainFile(path, state.bytes, {});
+    const file = readIfThere(path);
     const overlay = pagesBeforeWrite(readIfThere(`${path}-journal`)) ?? committedPages(readIfThere(`${path}-wal`));
     if (fingerprint() === before) {
       const bytes = overlay ? withPages(file, overlay) : file;

@@ -1,4 +1,5 @@
 import { closeSync, openSync, readdirSync, readFileSync, statSync, writeSync } from 'node:fs';
+import { unlessFailing } from '../../../base/errors';
 import { journalHeaderBytes } from './copy-file';
 import { readHeader } from './file-state';
 
@@ -31,16 +32,8 @@ export function holdsLogLock(path: string, pids: readonly number[]): boolean {
   const lock = new RegExp(`^lock:.* WRITE .*:${index.ino} ${writeLockByte} `, 'm');
   // /proc/locks has the same, but reading it takes many milliseconds.
   return pids.some((pid) =>
-    unlessGone(() => readdirSync(`/proc/${pid}/fdinfo`))?.some((descriptor) =>
-      lock.test(unlessGone(() => readFileSync(`/proc/${pid}/fdinfo/${descriptor}`, 'latin1')) ?? ''),
+    unlessFailing(() => readdirSync(`/proc/${pid}/fdinfo`))?.some((descriptor) =>
+      lock.test(unlessFailing(() => readFileSync(`/proc/${pid}/fdinfo/${descriptor}`, 'latin1')) ?? ''),
     ),
   );
-}
-
-function unlessGone<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }

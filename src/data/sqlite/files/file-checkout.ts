@@ -1,9 +1,9 @@
-import { mkdtempSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { rename, rm, utimes } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { UserError } from '../../../base/errors';
 import { dataEndings } from '../../../base/files/database-files';
+import { temporaryFolder } from '../../../base/files/temporary-folder';
 import { t } from '../../../base/l10n';
 import type { DataState } from '../../../core/log/data-state';
 import type { Changes } from '../../../core/log/rows';
@@ -39,7 +39,7 @@ export class FileCheckout implements Checkout {
     name: string,
     private readonly files: CheckoutFiles,
   ) {
-    this.address = join(mkdtempSync(join(tmpdir(), 'spotter-copy-')), name);
+    this.address = join(temporaryFolder('copy').path, name);
   }
 
   async holds(state: DataState): Promise<boolean> {

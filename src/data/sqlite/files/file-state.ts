@@ -13,8 +13,8 @@ export interface FileState {
   companion?: string;
 }
 
-const headerBytes = 100;
-const maxBytes = 2 ** 30;
+export const headerBytes = 100;
+export const maxDatabaseBytes = 2 ** 30;
 
 /** What can be known of a database without reading it whole. Undefined when there is no such file. */
 export function readFileState(path: string): FileState | undefined {
@@ -54,7 +54,7 @@ export function fingerprintOf(paths: string[]): string {
 }
 
 export function checkSize(path: string, bytes: number): void {
-  if (bytes <= maxBytes) return;
+  if (bytes <= maxDatabaseBytes) return;
   throw new UserError(
     () =>
       t`The database ${path} is larger than the limit of 1 GB, since Spotter works on a copy in memory. Use a file with fewer rows.`,

@@ -1,5 +1,3 @@
-import { closeSync, openSync, readSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { SqlJsStatic } from 'sql.js';
 import { codeOf, messageOf, UserError } from '../../../base/errors';
 import { createFile } from '../../../base/files/atomic-file';
@@ -9,16 +7,14 @@ import type { StartingSnapshot } from '../../../core/log/data-state';
 import type { FileSource } from '../../../core/ports/database-source';
 import type { SetupOptions } from '../../../core/ports/engine';
 import { Connection } from '../connection';
-import { checkSize, findCompanion, readFileState, unreadable } from './file-state';
-import { type ReadOptions, readLiveFile } from './live-file';
+import { type ReadOptions, readCommitted } from './committed-data';
+import { findCompanion, readFileState } from './file-state';
 import { releaseBytes } from './release-bytes';
 import { runSetupScript } from './setup-script';
 import type { SnapshotFolder } from './snapshot-folder';
 
-const chunkBytes = 8 * 2 ** 20;
 /** A smaller file is read before its progress could be. */
 const readAtOnceBytes = 10e6;
-const readAttempts = 5;
 // Roughly how much of the time has passed once the file is read, hashed and checked. Storing it takes the rest.
 const [readShare, hashedShare, checkedShare] = [0.3, 0.5, 0.7];
 
@@ -59,30 +55,10 @@ export async function readUserFile(
   path: string,
   options: ReadOptions = {},
 ): Promise<{ bytes: Buffer; fingerprint: string }> {
-  for (let attempt = 1; attempt <= readAttempts; attempt++) {
-    const state = readFileState(path);
-    if (!state) {
-      throw new UserError(
-        () =>
-          t`The database ${path} does not exist. Check the path, or name a script that creates it in database.setup.`,
-      );
-    }
-    checkSize(path, state.bytes);
-    const { realPath, companion, fingerprint } = state;
-    const bytes = companion
-      ? await readLiveFile(realPath, companion, options)
-      : readPlainFile(path, state.bytes, options);
-    // A plain read takes no lock, so it counts only if nothing wrote meanwhile.
-    if (companion || readFileState(path)?.fingerprint === fingerprint) {
-      checkHeader(path, bytes);
-      // These two bytes mark WAL mode, and the copy has no log.
-      return { bytes: bytes.fill(1, 18, 20), fingerprint };
-    }
-    await sleep(50 * attempt);
-  }
-  throw new UserError(
-    () => t`The database ${path} keeps changing while it is read. Pause the program that writes to it.`,
-  );
+  const { bytes, fingerprint } = await readCommitted(path, options);
+  checkHeader(path, bytes);
+  // These two bytes mark WAL mode, and the copy has no log.
+  return { bytes: bytes.fill(1, 18, 20), fingerprint };
 }
 
 /** Opens the file's bytes for reading, and reports any failure as damage to the file. */
@@ -112,26 +88,6 @@ function createDatabase(path: string, bytes: Uint8Array): void {
     throw new UserError(
       () => t`The database ${path} is missing, but ${leftover} is still there. Restore the one or delete the other.`,
     );
-  }
-}
-
-export function readPlainFile(path: string, size: number, { onProgress }: ReadOptions): Buffer {
-  let file: number | undefined;
-  try {
-    file = openSync(path, 'r');
-    const bytes = Buffer.allocUnsafeSlow(size);
-    let filled = 0;
-    while (filled < size) {
-      const read = readSync(file, bytes, filled, Math.min(chunkBytes, size - filled), filled);
-      if (read === 0) break;
-      filled += read;
-      onProgress?.(filled / size);
-    }
-    return bytes.subarray(0, filled);
-  } catch (error) {
-    throw unreadable(path, error);
-  } finally {
-    if (file !== undefined) closeSync(file);
   }
 }
 

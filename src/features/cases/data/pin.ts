@@ -49,8 +49,10 @@ export async function saveData(
   await database.saveAs(state, path, reach);
   if (!isServer(await caseAgent.ownSource())) {
     const saved = await caseAgent.database.takeSnapshot({ path, foreignKeys: true });
-    const copyOf = await caseAgent.database.exportSnapshot(saved);
-    return { name: dataNameOf(saved.snapshot, 'sqlite'), copyOf, bytes: saved.bytes, saved };
+    const name = dataNameOf(saved.snapshot, 'sqlite');
+    const copyOf = join(caseAgent.scratchFolder, name);
+    await rename(path, copyOf);
+    return { name, copyOf, bytes: saved.bytes, saved };
   }
   const name = dataNameOf(await scriptDigestOf(path), 'sql');
   const copyOf = join(caseAgent.scratchFolder, name);

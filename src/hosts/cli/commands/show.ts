@@ -61,7 +61,8 @@ function printReply({ event, setup, calls }: ModelStep, provenance: Provenance |
   }
 }
 
-async function list({ controller, file, leftBehind }: OpenAgent, flags: Flags): Promise<number> {
+async function list(agent: OpenAgent, flags: Flags): Promise<number> {
+  const { controller, file } = agent;
   const trees = (await controller.list()).flatMap(({ log, error }) => {
     if (!log) report(error, 'warning');
     return log?.tree ?? [];
@@ -80,10 +81,14 @@ async function list({ controller, file, leftBehind }: OpenAgent, flags: Flags): 
     for (const { branch, title, at, origin } of branches)
       print(`${branch.padEnd(12)}  ${localTime(at)}  ${summarize(title, 70)}${origin ? `  (${origin})` : ''}`);
   }
+  await reportLeftBehind(agent);
+  return 0;
+}
+
+export async function reportLeftBehind({ file, leftBehind }: OpenAgent): Promise<void> {
   for (const { agentFile, folder, conversations } of await leftBehind()) {
     const [from, to] = [folder, join(dirname(folder), basename(file))].map((path) => relative('.', path));
     const gone = `${basename(agentFile)} is gone, and left ${countedInEnglish(conversations, 'conversation')} in ${from}.`;
     report(`${gone} If it was renamed to this file, move that folder's files to ${to}.`, 'warning');
   }
-  return 0;
 }

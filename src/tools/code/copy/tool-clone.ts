@@ -1,8 +1,7 @@
-import { mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { englishOf, UserError } from '../../../base/errors';
+import { temporaryFolder } from '../../../base/files/temporary-folder';
 import type { Json } from '../../../base/json';
 import { Secrets } from '../../../base/secrets';
 import type { DataState } from '../../../core/log/data-state';
@@ -19,7 +18,7 @@ const rolledBack = 'Spotter rolled back a transaction that the tool left open. C
 export class ToolClone implements CodeCopy {
   source: ToolSource;
   private readonly checkout: Checkout;
-  private readonly folder = mkdtempSync(join(tmpdir(), 'spotter-copy-'));
+  private readonly folder = temporaryFolder('copy').path;
   private readonly hooks: HookFiles;
   /** The code has this address until it has a clone, so that listing its tools copies nothing. */
   private silent: SilentServer | undefined;
