@@ -131,7 +131,8 @@ test('branches of one snapshot are compared without reading it, and two snapshot
     await write(start, add('a')),
     await write(start, [add('b'), "UPDATE people SET code = 'went' WHERE code = 'gone'"]),
   ];
-  rmSync(join(snapshotFolder, `${start.snapshot}.sqlite`));
+  for (const ending of ['sqlite', 'sqlite.delta'])
+    rmSync(join(snapshotFolder, `${start.snapshot}.${ending}`), { force: true });
   expect((await database.compare(first, second)).tables[0].rows).toEqual([
     { first: ['gone', 'gone'], second: ['went', 'gone'], differs: [0] },
     { first: ['a', 'a'] },

@@ -104,7 +104,7 @@ describe('the snapshot folder', () => {
     const source = sourceWith('CREATE TABLE t(a); INSERT INTO t VALUES (42)');
     const state = { snapshot: (await database.takeSnapshot(source)).snapshot, writes: [] };
     const path = join(snapshotFolder, `${state.snapshot}.sqlite`);
-    rmSync(path);
+    for (const ending of ['', '.delta']) rmSync(path + ending, { force: true });
     await expect(run(state, read)).rejects.toEqual(userError(/is missing.*start a new conversation/));
     writeFileSync(path, readFileSync(source.path).fill(7, 8191));
     await expect(database.tables(state)).rejects.toEqual(userError(/is damaged.*start a new conversation/));

@@ -128,7 +128,7 @@ test('a snapshot that no conversation uses goes when a new one is taken', async 
     for (const name of readdirSync(snapshots)) utimesSync(join(snapshots, name), 0, 0);
     replaceIn(join(folder, 'gimnasio.sql'), from, to);
     rmSync(join(folder, 'gimnasio.db'));
-    return `${(await controller.takeSnapshot(await controller.agent())).snapshot}.sqlite`;
+    return `${(await controller.takeSnapshot(await controller.agent())).snapshot}.sqlite.delta`;
   };
   await snapshotAfterChange('Ana', 'Eva');
   const latest = await snapshotAfterChange('Eva', 'Inés');
