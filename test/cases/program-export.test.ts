@@ -18,7 +18,8 @@ test('a branch is exported as messages, and as traces of what the program sent',
   const chats = JSON.parse(project.read('trace.json'))
     .resourceSpans[0].scopeSpans[0].spans.filter(({ name }) => name === 'chat stand-in')
     .map(({ attributes }) => Object.fromEntries(attributes.map(({ key, value }) => [key, Object.values(value)[0]])));
-  expect(chats.map((chat) => JSON.parse(chat['gen_ai.input.messages']).length)).toEqual([1, 3, 2, 4]);
+  const sent = (chat) => JSON.parse(chat['gen_ai.input.messages']).length + Number(chat['spotter.input.repeated'] ?? 0);
+  expect(chats.map(sent)).toEqual([1, 3, 2, 4]);
   expect(chats.map((chat) => Number(chat['gen_ai.usage.input_tokens']))).toEqual([10, 10, 10, 10]);
 
   await project.spotter('export', agent, '--format', 'messages', '--out', 'messages.json');

@@ -347,8 +347,8 @@ test('a trace has each step with its own time, tokens and messages, without the 
     'gen_ai.request.temperature': 0.3,
   });
   const sent = JSON.parse(answered.attributes['gen_ai.input.messages']);
-  expect(sent.map(({ role }) => role)).toEqual(['user', 'assistant', 'tool']);
-  expect(sent[2].parts[0]).toEqual({ type: 'tool_call_response', id: 'tooluse_1', response: textR002 });
+  expect(sent.map(({ role }) => role)).toEqual(['assistant', 'tool']);
+  expect(sent[1].parts[0]).toEqual({ type: 'tool_call_response', id: 'tooluse_1', response: textR002 });
   expect([cutTurn.status.code, cutTurn.attributes['error.type'], cutTurn.traceId === turn.traceId]).toEqual([
     2,
     'cut_off',

@@ -22,19 +22,24 @@ const constants: Record<string, Json> = {
   undefined: null,
 };
 /** Values that JSON has no form for. They are kept as the text that was printed. */
-const printedOnly = /-?(?:inf|nan|Infinity|NaN)\b|<\w[^<>\n]{0,200}>/y;
+const printedOnly =
+  /-?(?:inf|nan|Infinity|NaN)\b|<\w[^<>\n]{0,200}>|\d{4}-\d\d-\d\dT[\d:.]{8,12}Z|\[(?:Getter|Function)[^[\]\n]{0,99}\]/y;
 const printedTypes = /^(Decimal|UUID|PosixPath|WindowsPath|datetime\.\w+|zoneinfo\.ZoneInfo|tzutc|tzlocal)$/;
 const numberPattern = /-?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?/y;
 const namePattern = /[A-Za-z_$][\w$.]*/y;
+const symbolPattern = /\[?Symbol\([^()\n]{0,99}\)\]?/y;
 const quotePattern = /[bu]?['"`]/y;
 const pastingHints: [RegExp, () => string][] = [
   [/^[“”‘’«]/, () => t`This is a typographic quote. Replace it with a straight one.`],
   [/^(\.\.\.|…)/, () => t`Part of the history was left out here. Copy all of it.`],
   [
-    /^(Object|Array|[A-Z]\w*Block)\]/,
+    /^(Object|Array|[A-Z]\w*(Block|Message|Chunk))\]/,
     () => t`console.log left this part out. Print JSON.stringify(agent.messages) instead.`,
   ],
 ];
+
+/** The class that each instance was printed with. */
+export const printedClasses = new WeakMap<object, string>();
 
 /** Reads values as JSON, Python's repr and pprint, and Node's inspect write them. Nothing is ever evaluated. */
 export class LiteralReader {
@@ -64,6 +69,8 @@ export class LiteralReader {
     const first = this.peek();
     const start = this.at;
     this.checkLimits(depth);
+    const printed = this.match(printedOnly);
+    if (printed) return printed;
     if (first === '[') return this.recordOffset(this.items(']', depth), start);
     if (first === '{') return this.recordOffset(this.fields('}', ':', depth), start);
     if (first === '(') {
@@ -79,7 +86,7 @@ export class LiteralReader {
     }
     if (this.sees(quotePattern)) return this.strings();
     const digits = this.match(numberPattern);
-    return digits ? numberOf(digits) : (this.match(printedOnly) ?? this.named(depth));
+    return digits ? numberOf(digits) : this.named(depth);
   }
 
   private named(depth: number): Json {
@@ -96,8 +103,11 @@ export class LiteralReader {
       return this.text.slice(start, this.at);
     }
     // An instance prints as its class and its fields: Name(field=…) in Python, and Name { field: … } in Node.
-    if (/^[A-Z]/.test(name) && this.sees(/\(\s*\w+=/y)) return this.recordOffset(this.fields(')', '=', depth), start);
-    if (/^[A-Z]/.test(name) && this.match(/ (?=\{)/y)) return this.recordOffset(this.fields('}', ':', depth), start);
+    if (/^[A-Z]/.test(name) && (this.sees(/\(\s*\w+=/y) || this.match(/ (?=\{)/y))) {
+      const instance = isCalled ? this.fields(')', '=', depth) : this.fields('}', ':', depth);
+      printedClasses.set(instance, name);
+      return this.recordOffset(instance, start);
+    }
     this.at = start;
     throw this.unexpected(
       name
@@ -115,7 +125,9 @@ export class LiteralReader {
   private fields(closer: string, separator: string, depth: number): Record<string, Json> {
     const fields = new Map<string, Json>();
     this.each(closer, () => {
-      const key = this.sees(quotePattern) ? this.strings() : (this.match(numberPattern) ?? this.match(namePattern));
+      const key = this.sees(quotePattern)
+        ? this.strings()
+        : (this.match(numberPattern) ?? this.match(symbolPattern) ?? this.match(namePattern));
       if (key === undefined) throw this.unexpected(t`A key is missing here. Check the commas and quotes.`);
       if (this.peek() !== separator) throw this.unexpected(t`"${separator}" is missing after the key. Add it.`);
       if (fields.has(key) && (key === 'role' || key === 'content')) {

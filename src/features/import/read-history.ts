@@ -2,13 +2,12 @@ import type { Json, JsonObject } from '../../base/json';
 import { formatNumber, t } from '../../base/l10n';
 import { BadFile, fileProblem, type Problem } from '../../base/problems';
 import type { EventBody } from '../../core/log/events';
-import { toolUsesOf } from '../../core/log/messages';
-import { partsOf, type Reporter, textIn } from './blocks';
 import { type FoundHistory, findHistory } from './find-history';
 import { HistoryEventBuilder } from './history-events';
 import { maxCalls, maxImportBytes, maxMessages, maxProblems } from './limits';
 import { ReadFailure } from './literal-reader';
-import { readMessage } from './read-message';
+import { partsOf, type Reporter, textIn } from './parts';
+import { type ParsedMessage, readMessage } from './read-message';
 
 /** A conversation from elsewhere, checked and ready to be logged. */
 export interface History {
@@ -17,6 +16,8 @@ export interface History {
   system: string;
   /** The kinds of content that a note stands in for. */
   leftOut: string[];
+  /** What was left out with nothing in its place. */
+  skipped: string[];
   /** How many lists of messages came before the one that was read. */
   earlier: number;
 }
@@ -39,45 +40,72 @@ export function readHistory(source: string, file: string): History {
     throw refuse(t`The history has over ${formatNumber(maxMessages)} messages. Import its last turns.`);
   }
   const problems: OffsetProblem[] = [];
-  const history = historyOf(found, problems);
+  const history = historyOf(found, problems, refuse);
   if (problems.length > 0) throw new BadFile(withPositions(problems, text, file));
   if (history.events.length === 0) throw refuse(t`The history has no question. Add a user message.`);
-  const calls = history.events.flatMap((event) => (event.type === 'reply' ? toolUsesOf(event.content) : []));
-  if (calls.length > maxCalls) {
-    throw refuse(t`The history has over ${formatNumber(maxCalls)} tool calls. Import its last turns.`);
-  }
   return history;
 }
 
-function historyOf({ messages, holder, earlier, offsetOf }: FoundHistory, problems: OffsetProblem[]): History {
+function historyOf(found: FoundHistory, problems: OffsetProblem[], refuse: (message: string) => BadFile): History {
+  const { messages, holder, earlier, offsetOf } = found;
   const report = (number: number, node: Json | undefined, text: string): void => {
     const offset = offsetOf(node) ?? offsetOf(messages[number - 1]) ?? offsetOf(messages[number - 2]) ?? 0;
     problems.push({ offset, message: t`Message ${number}: ${text}` });
   };
-  const events = new HistoryEventBuilder(report);
-  const leftOut = new Set<string>();
-  const prompts = [promptIn(holder)];
-  for (const [index, node] of messages.entries()) {
+  const [leftOut, skipped] = [new Set<string>(), new Set(found.skipped)];
+  const read = messages.map((node, index) => {
     const before = problems.length;
     const message = readMessage(node, {
       problem: (at, text) => report(index + 1, at, text),
       leftOut: (kind) => leftOut.add(kind),
+      skipped: (kind) => skipped.add(kind),
     });
     if (message?.role === 'user' && message.parts.length === 0 && problems.length === before) {
       report(index + 1, node, t`It is empty. Write the user's words, or remove it.`);
     }
+    return message;
+  });
+  if (read.flatMap((message) => message?.parts ?? []).filter(({ kind }) => kind === 'call').length > maxCalls) {
+    throw refuse(t`The history has over ${formatNumber(maxCalls)} tool calls. Import its last turns.`);
+  }
+  moveLateResults(read);
+  const events = new HistoryEventBuilder(report);
+  const prompts = [promptIn(holder)];
+  for (const [index, message] of read.entries()) {
     if (!message) events.skip();
     else if (message.role === 'system') prompts.push(textIn(message.parts, '\n'));
-    else events.add(message, index + 1, node);
+    else events.add(message, index + 1);
   }
   const system = prompts.join('\n').trim();
-  return { events: events.finish(), messages: messages.length, system, leftOut: [...leftOut], earlier };
+  return {
+    events: events.finish(),
+    messages: messages.length,
+    system,
+    leftOut: [...leftOut],
+    skipped: [...skipped],
+    earlier,
+  };
+}
+
+/** A tool that the service runs may wait on the program's own, and give its result several replies after its call. */
+function moveLateResults(messages: (ParsedMessage | undefined)[]): void {
+  const askedIn = new Map<string, ParsedMessage>();
+  for (const message of messages) {
+    if (message?.role !== 'assistant') continue;
+    message.parts = message.parts.filter((part) => {
+      if (part.kind === 'call') askedIn.set(part.call.toolUseId, message);
+      const asking = (part.kind === 'result' && askedIn.get(part.id)) || message;
+      if (asking !== message) asking.parts.push(part);
+      return asking === message;
+    });
+  }
 }
 
 /** The prompt is only compared with the agent's, so what is wrong with it does not matter. */
 function promptIn(holder: JsonObject = {}): string {
-  const silent: Reporter = { problem: () => undefined, leftOut: () => undefined };
-  return textIn(partsOf(holder.system ?? holder.system_prompt ?? holder.systemPrompt, holder, silent), '\n');
+  const silent: Reporter = { problem: () => undefined, leftOut: () => undefined, skipped: () => undefined };
+  const prompt = holder.system ?? holder.system_prompt ?? holder.systemPrompt ?? holder.instructions;
+  return textIn(partsOf(prompt, holder, silent), '\n');
 }
 
 function withPositions(problems: OffsetProblem[], text: string, file: string): Problem[] {

@@ -1,10 +1,20 @@
 import { describe, expect, test } from 'vitest';
-import { fold } from '../../../src/core/log/fold';
-import { messagesOf } from '../../../src/core/log/state';
 import { askR002, textR002 } from '../../support/gym';
-import { answer, answers, calls, oneTurn, openAiCall, openAiTurn, read, result, says, use, user } from './samples';
+import {
+  answer,
+  answers,
+  calls,
+  messages,
+  oneTurn,
+  openAiCall,
+  openAiTurn,
+  read,
+  result,
+  says,
+  use,
+  user,
+} from './samples';
 
-const messages = (source) => messagesOf(fold(read(source).events.map((event, id) => ({ ...event, id: `${id}` }))));
 const json = JSON.stringify;
 const lines = (list) => `[\n${list.map((message) => json(message)).join(',\n')}\n]`;
 const problems = (source) => {
@@ -114,9 +124,9 @@ describe('a broken history', () => {
       says('Hola'),
       user(' '),
       { role: 'robot', content: 'x' },
-      calls(use('a'), use('a'), use('b'), { toolUse: { name: 'n' } }, { txet: 'x' }),
+      calls(use('a'), use('c'), use('b'), { toolUse: { name: 'n' } }, { txet: 'x' }),
       answers(result('a'), result('a'), result('z'), use('u')),
-      calls({ text: 7 }, result('q')),
+      calls({ text: 7 }, result('q'), { text: 'x' }),
       answers(result('b', 'x', 'fine')),
       { role: 'user' },
       7,
@@ -125,7 +135,7 @@ describe('a broken history', () => {
       "h.txt:2:1: Message 1: The history begins with the assistant. Add the user's question before it.",
       "h.txt:3:1: Message 2: It is empty. Write the user's words, or remove it.",
       'h.txt:4:1: Message 3: The role "robot" is not known. Use "user", "assistant", "tool" or "system".',
-      'h.txt:5:117: Message 4: Two tool calls have the id "a". Give each its own.',
+      'h.txt:5:117: Message 4: The call "c" to consultar_rutina has no result. Add one in the next message, or remove the call.',
       'h.txt:5:202: Message 4: The call "b" to consultar_rutina has no result. Add one in the next message, or remove the call.',
       'h.txt:5:287: Message 4: A tool call has no id. Give it the id that its result has.',
       'h.txt:5:312: Message 4: A block of the kind "txet" is not known. Correct or remove it.',

@@ -1,3 +1,5 @@
+import { fold } from '../../../src/core/log/fold';
+import { messagesOf } from '../../../src/core/log/state';
 import { readHistory } from '../../../src/features/import/read-history';
 import { askR002, textR002 } from '../../support/gym';
 
@@ -29,3 +31,5 @@ export const openAiTurn = [
 
 export const read = (source: unknown) =>
   readHistory(typeof source === 'string' ? source : JSON.stringify(source), 'h.txt');
+export const messages = (source) =>
+  messagesOf(fold(read(source).events.map((event, id) => ({ ...event, id: `${id}` }))));

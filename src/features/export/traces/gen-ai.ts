@@ -3,6 +3,7 @@ import type { Json } from '../../../base/json';
 import { type Block, type Message, resultText } from '../../../core/log/messages';
 import type { ModelRequest, ModelSettings, ProviderName, Usage } from '../../../core/ports/model';
 import { type Attributes, Double } from './otlp-json';
+import type { Repeats } from './repeats';
 
 const providers: Record<ProviderName, string> = {
   bedrock: 'aws.bedrock',
@@ -31,7 +32,7 @@ export function modelAttributes(model: ModelSettings): Attributes {
   return { 'gen_ai.provider.name': providers[model.provider], 'gen_ai.request.model': modelName(model) };
 }
 
-export function requestAttributes({ model, system, messages, tools }: ModelRequest): Attributes {
+export function requestAttributes({ model, system, tools }: ModelRequest, step: string, repeats: Repeats): Attributes {
   const definitions = tools.map(({ name, description, input }) => ({
     type: 'function',
     name,
@@ -45,9 +46,10 @@ export function requestAttributes({ model, system, messages, tools }: ModelReque
     'gen_ai.request.max_tokens': model.maxTokens,
     'gen_ai.request.stop_sequences': model.stopSequences,
     'aws.bedrock.guardrail.id': model.guardrail?.id,
-    'gen_ai.system_instructions': system && JSON.stringify([{ type: 'text', content: system }]),
-    'gen_ai.tool.definitions': tools.length > 0 ? JSON.stringify(definitions) : undefined,
-    'gen_ai.input.messages': inputMessages(messages),
+    ...repeats.once(step, {
+      'gen_ai.system_instructions': system && JSON.stringify([{ type: 'text', content: system }]),
+      'gen_ai.tool.definitions': tools.length > 0 ? JSON.stringify(definitions) : undefined,
+    }),
   };
 }
 
@@ -66,12 +68,12 @@ export function usageAttributes(usages: Usage[]): Attributes {
 }
 
 /** Results go in a message of the role `tool`, apart from the user's words. */
-export function inputMessages(messages: Message[]): string {
+export function inputMessages(messages: Message[]): object[] {
   const split = messages.flatMap(({ role, content }) => [
     { role: 'tool', parts: content.filter((block) => 'toolResult' in block).flatMap(toParts) },
     { role, parts: content.filter((block) => !('toolResult' in block)).flatMap(toParts) },
   ]);
-  return JSON.stringify(split.filter(({ parts }) => parts.length > 0));
+  return split.filter(({ parts }) => parts.length > 0);
 }
 
 export function outputMessages(content: Block[], stopReason: string): string {

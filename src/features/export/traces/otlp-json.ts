@@ -31,7 +31,7 @@ export interface Span {
   error?: { type: string; message?: string };
 }
 
-/** One ExportTraceServiceRequest on one line, in pieces, since each span holds a whole history. Texts pass through `hide`. */
+/** One ExportTraceServiceRequest on one line, in pieces, since it may be long. Texts pass through `hide`. */
 export function* encodeOtlpJson(
   service: string,
   spans: Iterable<Span>,

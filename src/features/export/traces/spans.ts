@@ -17,6 +17,7 @@ import {
   usageAttributes,
 } from './gen-ai';
 import type { Attributes, Span, SpanEvent } from './otlp-json';
+import { Repeats } from './repeats';
 
 type StepSpan = Omit<Span, 'trace' | 'key' | 'parent'>;
 
@@ -33,6 +34,8 @@ export function* buildSpans(
   isProgram = false,
 ): Generator<Span> {
   const starts = path.flatMap((event, at) => (event.type === 'question' ? [at] : []));
+  const repeats = new Repeats();
+  let order = 0;
   for (const [number, from] of starts.entries()) {
     const turn = path.slice(from, starts[number + 1]).filter(({ type }) => turnEventTypes.has(type));
     const question = path[from] as EventOf<'question'>;
@@ -40,13 +43,16 @@ export function* buildSpans(
     const shared = { 'gen_ai.conversation.id': conversation, 'spotter.branch': branch };
     const events: SpanEvent[] = [];
     let [start, end] = [timeOf(question), timeOf(turn.at(-1) ?? question)];
+    const first = order;
     for (const event of turn) {
+      const place = { 'spotter.step': event.id, 'spotter.order': order++ };
       const spanEvent = toSpanEvent(event);
-      if (spanEvent) events.push({ ...spanEvent, at: timeOf(event) });
-      const step = spanEvent ? undefined : toStepSpan(event, path, isProgram);
+      if (spanEvent)
+        events.push({ ...spanEvent, at: timeOf(event), attributes: { ...spanEvent.attributes, ...place } });
+      const step = spanEvent ? undefined : toStepSpan(event, path, isProgram, repeats);
       if (!step) continue;
       [start, end] = [Math.min(start, step.start), Math.max(end, step.end)];
-      const attributes = { ...step.attributes, ...shared, 'spotter.step': event.id };
+      const attributes = { ...step.attributes, ...shared, ...place };
       yield { ...step, trace, key: event.id, parent: question.id, attributes };
     }
     const ending = turn.at(-1);
@@ -60,6 +66,7 @@ export function* buildSpans(
         ...turnAttributes(question, turn, path),
         'gen_ai.agent.name': agentName,
         ...shared,
+        'spotter.order': first,
         'spotter.status': status,
       },
       error: hasFailed ? { type: ending.failure ?? status, message: endingText(ending) } : undefined,
@@ -80,7 +87,7 @@ function turnAttributes(question: EventOf<'question'>, turn: LogEvent[], path: L
     'gen_ai.operation.name': 'invoke_agent',
     ...(model && modelAttributes(model)),
     ...usageAttributes(calls.flatMap((event) => (event.type === 'reply' && event.author ? [] : (event.usage ?? [])))),
-    'gen_ai.input.messages': inputMessages([{ role: 'user', content: [{ text: question.text }] }]),
+    'gen_ai.input.messages': JSON.stringify(inputMessages([{ role: 'user', content: [{ text: question.text }] }])),
     'gen_ai.output.messages': answer && outputMessages(answer.content, answer.stopReason),
     'spotter.author': answer?.author,
   };
@@ -110,8 +117,8 @@ function programRequest(state: BranchState, { model, system, tools, toolChoice }
   return { model, system, tools, toolChoice, messages: messagesIn(bodyOf(state.sent)) ?? messagesOf(state) };
 }
 
-function toStepSpan(event: LogEvent, path: LogEvent[], isProgram: boolean): StepSpan | undefined {
-  if (event.type === 'result') return toToolSpan(event, path);
+function toStepSpan(event: LogEvent, path: LogEvent[], isProgram: boolean, repeats: Repeats): StepSpan | undefined {
+  if (event.type === 'result') return toToolSpan(event, path, repeats);
   if (event.type !== 'reply' && event.type !== 'summary') return undefined;
   const state = fold(path.slice(0, path.indexOf(event)));
   if (!state.setup) return undefined;
@@ -129,7 +136,9 @@ function toStepSpan(event: LogEvent, path: LogEvent[], isProgram: boolean): Step
     end: timeOf(event),
     attributes: {
       'gen_ai.operation.name': 'chat',
-      ...requestAttributes(request),
+      ...requestAttributes(request, event.id, repeats),
+      // A request for a summary is not one that the next goes on from.
+      ...(event.type === 'reply' ? repeats : new Repeats()).newMessages(inputMessages(request.messages)),
       ...usageAttributes(event.usage ? [event.usage] : []),
       'gen_ai.response.finish_reasons': [stopReason],
       'gen_ai.output.messages': outputMessages(content, stopReason),
@@ -140,7 +149,7 @@ function toStepSpan(event: LogEvent, path: LogEvent[], isProgram: boolean): Step
   };
 }
 
-function toToolSpan(event: EventOf<'result'>, path: LogEvent[]): StepSpan {
+function toToolSpan(event: EventOf<'result'>, path: LogEvent[], repeats: Repeats): StepSpan {
   const { call } = event;
   // A previewed call ran before it was held, and its span leaves out the wait.
   let ran: LogEvent = event;
@@ -158,7 +167,7 @@ function toToolSpan(event: EventOf<'result'>, path: LogEvent[]): StepSpan {
     attributes: {
       'gen_ai.operation.name': 'execute_tool',
       'gen_ai.tool.type': 'function',
-      'gen_ai.tool.description': findTool(setupAt(event, path), call.name)?.description,
+      ...repeats.once(event.id, { 'gen_ai.tool.description': findTool(setupAt(event, path), call.name)?.description }),
       ...callAttributes(event),
       'spotter.result_edited': call.returned !== undefined || undefined,
     },

@@ -15,7 +15,7 @@ import { print, printJson, report } from '../terminal';
 
 export function addImportCommand(): void {
   agentCommand('import', 'import a conversation from elsewhere, to inspect, continue and rerun')
-    .argument('<file>', 'Converse, Strands or OpenAI messages, as JSON or as Python prints them; - is standard input')
+    .argument('<file>', "a library's messages, as JSON or as printed, or an OTLP export; - is standard input")
     .option(...jsonFlag)
     .action((path, file, flags) => withAgent(path, (agent) => importFile(agent, file, flags)));
 }

@@ -67,7 +67,7 @@ export function swapResults({ body }: WireCall, swaps: readonly ResultSwap[]): J
   });
 }
 
-function assistantBlocks(message: JsonObject): Block[] {
+export function assistantBlocks(message: JsonObject): Block[] {
   const calls = objectsIn(message.tool_calls);
   const thought = stringIn(message.reasoning_content) || stringIn(message.reasoning);
   const extras = calls.map(({ extra_content }) => extra_content ?? null);
@@ -83,12 +83,12 @@ function assistantBlocks(message: JsonObject): Block[] {
   ];
 }
 
-function callBlock(call: JsonObject): Block {
+export function callBlock(call: JsonObject): Block {
   if (!isObject(call.function)) return opaque('chat', call);
   return toolUseOf(call.id, call.function.name, inputOf(call.function.arguments));
 }
 
-function readResult({ tool_call_id: id, content }: JsonObject): ResultBlocks {
+export function readResult({ tool_call_id: id, content }: JsonObject): ResultBlocks {
   return resultOf(id, false, partsIn(content).map(partOf));
 }
 

@@ -92,7 +92,7 @@ export function uncited(block: JsonObject): JsonObject {
   };
 }
 
-function assistantBlock(block: JsonObject): Block {
+export function assistantBlock(block: JsonObject): Block {
   const { text, toolUse, reasoningContent } = uncited(block);
   if (typeof text === 'string') return { text };
   if (isObject(toolUse) && toolUse.type !== 'server_tool_use')
@@ -106,7 +106,7 @@ function reasoningOf({ reasoningText, redactedContent }: JsonObject): Reasoning 
   return { reasoningText: { text: stringIn(text), ...(stringIn(signature) && { signature: stringIn(signature) }) } };
 }
 
-function userBlocks(block: JsonObject): Block[] {
+export function userBlocks(block: JsonObject): Block[] {
   return isObject(block.toolResult) ? readResult(block.toolResult) : [partOf(block)];
 }
 

@@ -69,7 +69,7 @@ export function swapResults(body: JsonObject, swaps: readonly ResultSwap[]): Jso
   return withEach(body, 'messages', (message) => withEach(message, 'content', swapped));
 }
 
-function blocksOf(block: JsonObject): Block[] {
+export function blocksOf(block: JsonObject): Block[] {
   switch (block.type) {
     case 'tool_use':
       return [toolUseOf(block.id, block.name, block.input)];

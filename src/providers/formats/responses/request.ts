@@ -82,7 +82,7 @@ export function roleOf({ role, type }: JsonObject): Message['role'] {
   return /_(output|response)$/.test(stringIn(type)) ? 'user' : 'assistant';
 }
 
-function blocksOf(item: JsonObject): Block[] {
+export function blocksOf(item: JsonObject): Block[] {
   if (item.role) return item.role === 'assistant' ? assistantBlocks(item) : partsIn(item.content).map(partOf);
   switch (item.type) {
     case 'function_call':
@@ -114,7 +114,7 @@ function readResult({ call_id: id, output }: JsonObject): ResultBlocks {
   return resultOf(id, false, partsIn(output).map(partOf));
 }
 
-function partOf(part: JsonObject): Part {
+export function partOf(part: JsonObject): Part {
   const text = part.text ?? part.refusal;
   return typeof text === 'string' ? { text } : (imageAt(part.image_url) ?? opaque('responses', part));
 }
