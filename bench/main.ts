@@ -11,6 +11,7 @@ import { measurePostgres } from './large/postgres';
 import { measureLargeDatabase } from './large/sqlite';
 import { measureMillionRows } from './million-rows';
 import { measureRelay } from './relay/measure';
+import { measureTraces } from './traces';
 
 const parts: Record<string, () => Promise<Figure[]>> = {
   cycle: measureCycle,
@@ -18,6 +19,7 @@ const parts: Record<string, () => Promise<Figure[]>> = {
   postgres: measurePostgres,
   view: measureMillionRows,
   relay: measureRelay,
+  traces: measureTraces,
   editor: measureEditor,
   size: async () => [atMost('Universal VSIX', statSync(vsixFile('universal')).size / 1e6, 3, ' MB')],
 };

@@ -4,7 +4,7 @@ import { isForeignTrace } from './libraries/otlp';
 import { maxFalseStarts } from './limits';
 import { LiteralReader, ReadFailure } from './literal-reader';
 import { hasRole, isMessage, type MessageList, MessageLists } from './message-lists';
-import { isItem } from './read-message';
+import { holdsCalls, isItem } from './read-message';
 
 export interface FoundHistory extends MessageList {
   /** How many lists of messages came before this one. */
@@ -23,6 +23,7 @@ export function findHistory(text: string): FoundHistory | ReadFailure {
   const reader = new LiteralReader(text);
   const lists = new MessageLists();
   let loose: Json[] = [];
+  let strays: string[] = [];
   let broken: ReadFailure | undefined;
   let atStart: ReadFailure | undefined;
   const firstCharacter = text.search(/\S/);
@@ -43,10 +44,12 @@ export function findHistory(text: string): FoundHistory | ReadFailure {
       if (isMessage(value) && /^ *[,\]]/.test(text.slice(reader.at, reader.at + 20))) {
         broken ??= new ReadFailure(match.index, t`This message is in a list whose "[" is missing. Copy all of it.`);
       }
+      const before = loose.length;
       const taken = lists.take(value, loose);
-      if (taken === 'list') broken = undefined;
+      if (taken === 'list') [broken, strays] = [undefined, []];
       if (taken) loose = [];
       else if (isMessage(value) || isItem(value)) loose.push(value);
+      else if (loose.length === before && holdsCalls(['', value])) strays = [t`tool calls that are in no message`];
     } catch (error) {
       if (!(error instanceof ReadFailure)) throw error;
       if (error.isOverLimit) return error;
@@ -63,10 +66,10 @@ export function findHistory(text: string): FoundHistory | ReadFailure {
   const { last, earlier } = lists;
   if (broken) return (!last && atStart) || broken;
   if (last) {
-    const skipped = [...last.skipped, ...(loose.length > 0 ? [t`the messages that follow the list`] : [])];
+    const skipped = [...last.skipped, ...strays, ...(loose.length > 0 ? [t`the messages that follow the list`] : [])];
     return { ...last, messages: unwrapped(last.messages), skipped, earlier, offsetOf };
   }
-  if (loose.length > 0) return { messages: unwrapped(loose), skipped: [], earlier, offsetOf };
+  if (loose.length > 0) return { messages: unwrapped(loose), skipped: strays, earlier, offsetOf };
   const none = t`No messages were found. Give a list of messages that each have "role" and "content", as JSON or as Python prints it.`;
   return (/^\s*(\[\s*)?\{/.test(text) && atStart) || new ReadFailure(0, none);
 }

@@ -26,13 +26,18 @@ export async function importHistory(controller: Controller, history: History, op
     ...history.events,
     { type: 'title', title: t`Imported: ${summarize(question, 200)}` },
   ]);
-  return { branch, notes: notesOn(history, agent) };
+  return { branch, notes: [...notesOnLosses(history), ...notesOn(history, agent)] };
 }
 
-function notesOn(
-  { events, system, leftOut, skipped, earlier }: History,
-  { setup, database, program }: Agent,
-): string[] {
+function notesOnLosses({ leftOut, skipped, earlier }: History): string[] {
+  return [
+    leftOut.length > 0 && t`Only text is kept, so a note stands in for each of these: ${leftOut.join(', ')}.`,
+    skipped.length > 0 && t`These were left out: ${summarize(skipped.join(', '), 400)}.`,
+    earlier > 0 && t`The text holds ${earlier + 1} lists of messages, and the last was imported.`,
+  ].filter((note) => note !== false);
+}
+
+function notesOn({ events, system }: History, { setup, database, program }: Agent): string[] {
   if (program)
     return [t`The program did not hold this conversation, so you can read it, but not rerun or continue it.`];
   const called = events.flatMap((event) => (event.type === 'reply' ? toolUsesOf(event.content) : []));
@@ -46,9 +51,6 @@ function notesOn(
     system &&
       system !== setup.system?.trim() &&
       t`The history's system prompt differs from the agent file's, and was left out.`,
-    leftOut.length > 0 && t`Only text is kept, so a note stands in for each of these: ${leftOut.join(', ')}.`,
-    skipped.length > 0 && t`These were left out: ${summarize(skipped.join(', '), 400)}.`,
-    earlier > 0 && t`The text holds ${earlier + 1} lists of messages, and the last was imported.`,
     events.at(-1)?.type !== 'ending' && t`The last turn is unfinished. Continue it, or ask a new question.`,
   ];
   return notes.filter((note): note is string => Boolean(note));

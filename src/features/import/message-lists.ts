@@ -4,7 +4,7 @@ import { roleOf } from '../../providers/formats/responses/request';
 import { objectIn, objectsIn } from '../../providers/formats/shared/fields';
 import { fromLangChain } from './libraries/langchain';
 import { fromTrace } from './libraries/otlp';
-import { callsKey } from './read-message';
+import { holdsCalls } from './read-message';
 
 export interface MessageList {
   messages: Json[];
@@ -15,6 +15,8 @@ export interface MessageList {
 }
 
 const maxHolderDepth = 4;
+/** These offer tools or count their calls. */
+const requestKeys = ['tools', 'toolConfig', 'function_call', 'usage'];
 const contentKeys = ['content', 'parts', 'tool_calls', 'toolInvocations'];
 
 /** Follows the lists of messages in a text, and the services' responses that go on from them. */
@@ -27,7 +29,7 @@ export class MessageLists {
   take(value: Json, loose: Json[]): 'list' | 'response' | undefined {
     const list = listIn(value, 0);
     if (list) this.add(list);
-    const reply = replyIn(value) ?? (list && replyBeside(objectIn(value)));
+    const reply = replyIn(value) ?? (list && (replyWith(list.holder) ?? replyWith(value)));
     if (reply && (this.last || loose.length === 0)) {
       if (this.addReply(reply, objectIn(value), list ? [] : loose)) return list ? 'list' : 'response';
     } else if (reply && !isMessage(value)) append(loose, reply);
@@ -87,15 +89,24 @@ function listIn(value: Json | undefined, depth: number): MessageList | undefined
   if (Array.isArray(value)) return value.some(isWholeMessage) ? { messages: value, skipped: [] } : undefined;
   if (!isObject(value) || isMessage(value) || depth === maxHolderDepth) return undefined;
   if (Array.isArray(value.resourceSpans)) return fromTrace(value);
-  const skipped = Object.keys(value).filter((key) => callsKey.test(key) && objectsIn(value[key]).length > 0);
   const messages = Array.isArray(value.messages) ? value.messages : inputOf(value);
-  if (messages.length > 0) return { messages, holder: value, skipped };
+  if (messages.length > 0) return { messages, holder: value, skipped: callsBeside(messages, value) };
   if (replyIn(value)) return undefined;
   for (const child of Object.values(value)) {
     const list = listIn(child, depth + 1);
-    if (list) return { holder: value, ...list, skipped: [...skipped, ...list.skipped] };
+    if (list) return { holder: value, ...list, skipped: [...callsBeside(child, value), ...list.skipped] };
   }
   return undefined;
+}
+
+/** The holder's keys with calls that are in neither its messages nor its response. */
+function callsBeside(read: Json, holder: JsonObject): string[] {
+  const reply = replyWith(holder)?.[0];
+  const isRead = (key: string, child: Json): boolean =>
+    child === read || (reply !== undefined && (replyIn({ [key]: child }) ?? replyIn(child))?.[0] === reply);
+  return Object.entries(holder)
+    .filter(([key, child]) => !requestKeys.includes(key) && !isRead(key, child) && holdsCalls([key, child]))
+    .map(([key]) => key);
 }
 
 /** The items of a request to the Responses API. */
@@ -115,6 +126,6 @@ function replyIn(value: Json | undefined): Json[] | undefined {
   return objectIn(message).role === 'assistant' ? [objectIn(message)] : undefined;
 }
 
-function replyBeside(holder: JsonObject): Json[] | undefined {
-  return Object.values(holder).map(replyIn).find(Boolean);
+function replyWith(holder: Json | undefined): Json[] | undefined {
+  return [holder, ...Object.values(objectIn(holder))].map(replyIn).find(Boolean);
 }

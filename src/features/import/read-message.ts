@@ -16,7 +16,7 @@ export interface ParsedMessage {
   isItem?: boolean;
 }
 
-export const callsKey =
+const callsKey =
   /(tool|function)[-_]?(call|use|invocation|request|result|response|output)|intermediate_?steps|(executed|used|called)_?tools/i;
 const callBlock = /^(tool_use|function_call|(custom_|invalid_)?tool_call(_chunk)?)$/;
 const keysWithNoLostCall = ['content', 'tool_calls', 'function_call', 'usage'];
@@ -65,7 +65,8 @@ export function readMessage(node: Json, reporter: Reporter): ParsedMessage | und
   return { role, parts: parts.filter((part) => part.kind !== 'text' || part.text.trim()) };
 }
 
-function holdsCalls([key, value]: [string, Json]): boolean {
+/** Whether a key, or anything under it, looks like a tool call or a result. */
+export function holdsCalls([key, value]: [string, Json]): boolean {
   if (key === 'type') return /^(tool|function)[-_]/.test(String(value));
   if (typeof value !== 'object' || value === null || Object.keys(value).length === 0) return false;
   return callsKey.test(key) || Object.entries(value).some(holdsCalls);

@@ -57,6 +57,7 @@ test.for(
     'Responses items': [asked, item, output, said],
     'items as JSON Lines': lines(asked, item, output, said),
     'a request and its response': { request: { input: [asked, item, output] }, response: { output: [said] } },
+    'a saved exchange': { data: { input: [asked, item, output], output: [said], tools: [{ type: 'tool_search' }] } },
     'a log of chained requests': lines(...chain),
     'that log as an array': chain,
     'a chat request and its completion': lines(
@@ -139,6 +140,8 @@ test.for([
   [{ previous_response_id: 'r', input: [asked] }, 'the earlier messages, which the service stored'],
   [{ messages: [asked, said], intermediate_steps: [{ tool: 'n' }] }, 'intermediate_steps'],
   [[asked, { ...oneTurn[1], executed_tools: [{ name: 'n' }] }], 'executed_tools'],
+  [{ messages: [asked], steps: [{ content: [item] }] }, 'steps'],
+  [lines(asked, [item, output], said), 'tool calls that are in no message'],
   [lines([asked], item), 'the messages that follow the list'],
 ])('says what it left out: %$', ([source, what]) => {
   expect(read(source).skipped).toEqual([what]);
@@ -152,6 +155,12 @@ test.for([
   [{ resourceSpans: [{ scopeSpans: [{ spans: [{ name: 'chat' }] }] }] }, 'Spotter did not export this trace'],
 ])('refuses what would lose a call: %$', ([source, cause]) => {
   expect(() => read(source)).toThrow(cause);
+});
+
+test('the import warns of what was left out', async () => {
+  const { controller } = await openGym();
+  const { notes } = await importHistory(controller, read([asked, { type: 'mcp_approval_request' }, said]));
+  expect(notes).toContain('These were left out: mcp_approval_request.');
 });
 
 test('each of them can be continued', async () => {

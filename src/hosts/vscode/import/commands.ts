@@ -122,6 +122,6 @@ async function pickSource(): Promise<Source | undefined> {
       items.unshift({ label: `$(selection) ${t`The selection`}`, description, read: async () => ({ from: { text } }) });
     }
   }
-  const placeHolder = t`Converse, Strands or OpenAI messages, as JSON or as Python prints them`;
+  const placeHolder = t`A library's messages, as JSON or as printed, or an OTLP export`;
   return (await showQuickPick(items, { title: t`Import a conversation`, placeHolder }))?.read();
 }
