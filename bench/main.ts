@@ -7,6 +7,7 @@ import { vsixFile } from '../scripts/vsix';
 import { measureCycle } from './cycle/measure';
 import { measureEditor } from './editor/measure';
 import { atMost, type Figure, figureText, profileFolder } from './figures';
+import { measureManyRows } from './large/many-rows';
 import { measurePostgres } from './large/postgres';
 import { measureLargeDatabase } from './large/sqlite';
 import { measureMillionRows } from './million-rows';
@@ -16,6 +17,7 @@ import { measureTraces } from './traces';
 const parts: Record<string, () => Promise<Figure[]>> = {
   cycle: measureCycle,
   database: measureLargeDatabase,
+  rows: measureManyRows,
   postgres: measurePostgres,
   view: measureMillionRows,
   relay: measureRelay,
