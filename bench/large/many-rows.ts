@@ -78,7 +78,13 @@ async function onSqlite(folder: string, size: Size): Promise<Figure> {
   file.exec(script(size));
   const [own, plain] = await medians(writeAgent(folder, 'shop.db'), size, (sql) => file.prepare(sql).all());
   file.close();
-  return atMost(`${subject(size)}, over node:sqlite`, own / plain, 5, 'x', `${own.toFixed()} ms, ${plain.toFixed()} ms`);
+  return atMost(
+    `${subject(size)}, over node:sqlite`,
+    own / plain,
+    5,
+    'x',
+    `${own.toFixed()} ms, ${plain.toFixed()} ms`,
+  );
 }
 
 async function onPostgres(folder: string, size: Size): Promise<Figure> {

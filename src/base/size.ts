@@ -4,6 +4,7 @@ export function charactersIn(value: unknown): number {
   if (typeof value !== 'object' || value === null) return 4;
   if (ArrayBuffer.isView(value)) return value.byteLength;
   let sum = 0;
-  for (const part of Array.isArray(value) ? value : Object.values(value)) sum += charactersIn(part);
+  if (Array.isArray(value)) for (const part of value) sum += charactersIn(part);
+  else for (const name in value) sum += charactersIn(value[name as keyof object]);
   return sum;
 }

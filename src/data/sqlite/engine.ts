@@ -5,7 +5,6 @@ import { type TemporaryFolder, temporaryFolder } from '../../base/files/temporar
 import { t } from '../../base/l10n';
 import { processChannel, threadChannel } from '../../base/workers/channels';
 import { Interrupted, PeerLost } from '../../base/workers/errors';
-import { fromJsonText } from '../../base/workers/json-text';
 import { RestartingClient } from '../../base/workers/restarting-client';
 import type { DataState, StartingSnapshot } from '../../core/log/data-state';
 import type { DataDifference } from '../../core/ports/data-difference';
@@ -178,11 +177,9 @@ export class SqliteEngine implements Engine {
     try {
       return await this.branchWorker.on(
         state,
-        async (ask) => {
+        (ask) => {
           limits.onBegin?.();
-          const outcome = fromJsonText(await ask('run', { ...job, now: state.now }, { seconds: limits.seconds }));
-          if (job.readOnly && outcome.kind === 'done') this.branchWorker.noteUntouched();
-          return outcome.kind === 'needs-snapshot' ? ask('finishWithSnapshot', undefined) : outcome;
+          return this.branchWorker.runJob(ask, { ...job, now: state.now }, limits.seconds);
         },
         limits.signal,
       );

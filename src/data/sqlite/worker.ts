@@ -35,6 +35,8 @@ interface SnapshotFile {
   file: string;
 }
 
+export type SentMove = Omit<Move, 'add'> & { add: (TableChanges[] | 'lastJob')[] };
+
 /** What SqliteEngine can ask of its workers. Those after `move` work on the state that it reached. */
 export type WorkerApi = Awaited<ReturnType<typeof createHandlers>>;
 
@@ -51,6 +53,7 @@ async function createHandlers({ wasm, snapshotFolder }: WorkerSettings) {
   // A step that changes the schema leaves a snapshot, which gets a new connection.
   const tablesOf = memoByObject(listTables);
   let unfinished: JobRun | undefined;
+  let lastJob: TableChanges[] | undefined;
 
   /** After an unexpected failure the connection's state is unknown, so the next call loads it again. */
   async function onCopy<T>(work: () => T | Promise<T>): Promise<T> {
@@ -72,18 +75,21 @@ async function createHandlers({ wasm, snapshotFolder }: WorkerSettings) {
     loadSchema: async (source: FileSource | undefined) => void (await inspector.load(source)),
     inspect: (question: Parameters<SchemaInspector['inspect']>) => inspector.inspect(...question),
     compare: (states: [SnapshotWithChanges, SnapshotWithChanges]) => compareStates(sqlJs, snapshots, ...states),
-    move: (move: JsonText<Move>) =>
+    move: (text: JsonText<SentMove>) =>
       onCopy(() => {
         // A job that was cancelled between its two calls has left its transaction open.
         if (unfinished) copy.unload();
         unfinished = undefined;
-        return copy.move(fromJsonText(move));
+        const move = fromJsonText(text);
+        const add = move.add.map((step) => (step === 'lastJob' ? lastJob : step));
+        return add.every((step) => step !== undefined) && copy.move({ ...move, add });
       }),
     run: (job: SqlJob & { now?: string }) =>
       onCopy(() => {
         const run = new JobRun(copy, job);
         const outcome = withFixedClock(job.now, () => run.execute());
         if (outcome.kind === 'needs-snapshot') unfinished = run;
+        lastJob = outcome.kind === 'done' ? outcome.changes?.tables : undefined;
         return toJsonText(outcome);
       }),
     finishWithSnapshot: () =>

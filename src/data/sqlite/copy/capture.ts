@@ -21,7 +21,7 @@ export interface WrittenTable {
   touchedKeys: Cell[][];
   /** The values that written rows took in other unique keys, at any moment of the job. */
   uniqueValues: { key: UniqueKey; values: Cell[][] }[];
-  rows: KeyedRow[];
+  rows: Iterable<KeyedRow>;
 }
 
 /**
@@ -67,7 +67,7 @@ export class Capture {
       const logs = this.logs.filter((log) => log.table === table);
       const read = ({ name, key }: KeyLog): Cell[][] =>
         selectMany(this.connection, logColumns(key), { sql: `FROM temp.${name}`, values: [] });
-      const touchedKeys = distinct(logs.filter((log) => log.isRowKey && isSameKey(log.key, shape.key)).flatMap(read));
+      const touchedKeys = distinct(logs.filter((log) => log.isRowKey && isSameKey(log.key, shape.key)).map(read));
       if (touchedKeys.length === 0 && table !== sequenceTable) return [];
       const uniqueValues = logs.filter((log) => !log.isRowKey).map((log) => ({ key: log.key, values: read(log) }));
       const formerName = this.formerNames.get(table) ?? table;
@@ -121,18 +121,19 @@ export function compareWith(original: SqlConnection, written: WrittenTable[]): T
 }
 
 /** What makes the first rows into the second. A key can match one that is spelt otherwise, and each keeps its spelling. */
-export function pairRows(olds: KeyedRow[], news: KeyedRow[]): RowChange[] {
+export function pairRows(olds: Iterable<KeyedRow>, news: Iterable<KeyedRow>): RowChange[] {
   const changes = new Map<string | number, RowChange>();
   for (const { key, values } of olds) changes.set(keyIdentity(key), { key, before: values });
   for (const { key, values: after } of news) {
     const identity = keyIdentity(key);
-    const before = changes.get(identity)?.before;
-    changes.set(identity, before ? { key, before, after } : { key, after });
+    const change = changes.get(identity);
+    if (change) change.after = after;
+    else changes.set(identity, { key, after });
   }
   return [...changes.values()].filter(isChange);
 }
 
-function readOriginalRows(original: SqlConnection, table: WrittenTable): KeyedRow[] {
+function readOriginalRows(original: SqlConnection, table: WrittenTable): Iterable<KeyedRow> {
   const { shape: newShape, formerName, touchedKeys, uniqueValues } = table;
   // A table that was built under another name and renamed is compared with the one that it replaces.
   const shape = readShape(original, formerName) ?? readShape(original, newShape.name);
@@ -143,15 +144,14 @@ function readOriginalRows(original: SqlConnection, table: WrittenTable): KeyedRo
   const displaced = uniqueValues
     .filter(({ key }) => shape.otherKeys.some((other) => isSameKey(other, key)))
     .flatMap(({ key, values }) => rowsWith(shape, key, values))
-    .flatMap((from) => selectMany(original, keyTerms, from));
-  const rows = readTouched(
-    original,
-    shape,
-    displaced.length > 0 ? distinct(touchedKeys.concat(displaced)) : touchedKeys,
-  );
+    .map((from) => selectMany(original, keyTerms, from));
+  const rows = readTouched(original, shape, displaced.length > 0 ? distinct([touchedKeys, ...displaced]) : touchedKeys);
   if (JSON.stringify(shape.columns) === JSON.stringify(newShape.columns)) return rows;
   const positions = matchColumns(shape, newShape);
-  return rows.map(({ key, values }) => ({ key, values: positions.map((position) => values[position] ?? null) }));
+  return Array.from(rows, ({ key, values }) => ({
+    key,
+    values: positions.map((position) => values[position] ?? null),
+  }));
 }
 
 /** For each column after an ALTER TABLE, its position before, or -1. A new name in an old one's place is a rename. */
@@ -164,7 +164,7 @@ function matchColumns(before: TableShape, after: TableShape): number[] {
   });
 }
 
-function readTouched(connection: SqlConnection, shape: TableShape, keys: Cell[][]): KeyedRow[] {
+function readTouched(connection: SqlConnection, shape: TableShape, keys: Cell[][]): Iterable<KeyedRow> {
   return shape.name === sequenceTable ? selectRows(connection, shape) : findRows(connection, shape, keys);
 }
 
@@ -172,9 +172,9 @@ function logColumns({ terms }: UniqueKey): string[] {
   return terms.map((_, at) => `term${at}`);
 }
 
-function distinct(keys: Cell[][]): Cell[][] {
+function distinct(lists: Cell[][][]): Cell[][] {
   const seen = new Set<string | number>();
-  return keys.filter((key) => seen.size < seen.add(keyIdentity(key)).size);
+  return ([] as Cell[][]).concat(...lists).filter((key) => seen.size < seen.add(keyIdentity(key)).size);
 }
 
 function isSameKey(one: UniqueKey, other: UniqueKey): boolean {

@@ -2,17 +2,21 @@ import { UserError } from '../../../base/errors';
 import { threadChannel } from '../../../base/workers/channels';
 import type { Ask } from '../../../base/workers/client';
 import { Interrupted } from '../../../base/workers/errors';
-import { toJsonText } from '../../../base/workers/json-text';
+import { fromJsonText, toJsonText } from '../../../base/workers/json-text';
 import { RestartingClient } from '../../../base/workers/restarting-client';
 import type { DataState } from '../../../core/log/data-state';
+import type { TableChanges } from '../../../core/log/rows';
+import type { SqlJob, SqlOutcome } from '../../../core/ports/engine';
 import { rowsToReplay } from '../../merge-changes';
-import type { WorkerApi, WorkerSettings } from '../worker';
+import type { SentMove, WorkerApi, WorkerSettings } from '../worker';
 
 /** A worker that holds a copy of one state at a time. */
 export class CopyWorker {
   private readonly client: RestartingClient<WorkerApi>;
   /** What the worker had applied when it last answered. */
   private applied: { snapshot: string | null; steps: string[]; untouchedIn?: object } | undefined;
+  /** The rows that the worker's last job changed. It still has them, and they are most often the next step. */
+  private lastJob: TableChanges[] = [];
 
   constructor(file: string, settings: WorkerSettings) {
     this.client = new RestartingClient(threadChannel(file, settings));
@@ -30,9 +34,16 @@ export class CopyWorker {
     }, signal);
   }
 
-  /** The current request has only read, so the next one on the same state needs no move. */
-  noteUntouched(): void {
-    if (this.applied) this.applied.untouchedIn = this.thread;
+  /** To be called within `on`. */
+  async runJob(ask: Ask<WorkerApi>, job: SqlJob & { now?: string }, seconds: number): Promise<SqlOutcome> {
+    this.lastJob = [];
+    const outcome = fromJsonText(await ask('run', job, { seconds }));
+    if (outcome.kind === 'needs-snapshot') return ask('finishWithSnapshot', undefined);
+    if (outcome.kind !== 'done') return outcome;
+    this.lastJob = outcome.changes?.tables ?? [];
+    // After a job that has only read, the next request on the same state needs no move.
+    if (job.readOnly && this.applied) this.applied.untouchedIn = this.thread;
+    return outcome;
   }
 
   dispose(): Promise<void> {
@@ -44,8 +55,13 @@ export class CopyWorker {
     const { snapshot, writes } = fromLastSnapshot(state);
     const steps = stepsOf({ writes });
     const shared = this.applied?.snapshot === snapshot ? sharedLength(this.applied.steps, steps) : 0;
-    const move = (keep: number): Promise<boolean> =>
-      ask('move', toJsonText({ snapshot, keep, add: writes.slice(keep).map(({ changes }) => rowsToReplay(changes)) }));
+    const from = (keep: number): TableChanges[][] => writes.slice(keep).map(({ changes }) => rowsToReplay(changes));
+    const isLastJob = (tables: TableChanges[]): boolean =>
+      tables.length > 0 &&
+      tables.length === this.lastJob.length &&
+      tables.every(({ rows }, at) => rows === this.lastJob[at]?.rows);
+    const move = (keep: number, add: SentMove['add']): Promise<boolean> =>
+      ask('move', toJsonText({ snapshot, keep, add }));
     const { thread } = this;
     const isThere =
       thread &&
@@ -53,8 +69,9 @@ export class CopyWorker {
       this.applied.snapshot === snapshot &&
       [steps, this.applied.steps].every(({ length }) => length === shared);
     this.applied = undefined;
+    const added = from(shared).map((tables) => (isLastJob(tables) ? 'lastJob' : tables));
     // A worker that has restarted has no steps, and refuses the first move.
-    if (!isThere && !(await move(shared))) await move(0);
+    if (!isThere && !(await move(shared, added))) await move(0, from(0));
     this.applied = { snapshot, steps };
   }
 }

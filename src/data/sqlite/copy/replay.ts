@@ -1,10 +1,10 @@
 import { memoByText } from '../../../base/memo';
 import { countedInEnglish } from '../../../base/text';
-import type { Cell, TableChanges } from '../../../core/log/rows';
+import type { Cell, RowChange, TableChanges } from '../../../core/log/rows';
 import { quoteIdentifier } from '../../sql/tokens';
 import type { Connection, SqlConnection } from '../connection';
 import { editSchema, insertSchemaEntry, readSchema, sequenceTable } from '../schema/schema';
-import { type KeyedRow, matching, orderOf, readShape, selectRows, type TableShape } from '../schema/table-shape';
+import { matching, orderOf, readShape, selectRows, type TableShape } from '../schema/table-shape';
 import { placeholders } from '../values';
 import { inBatches, keyLists } from './row-sets';
 
@@ -40,11 +40,7 @@ function writeChanges(connection: Connection, shape: TableShape | undefined, cha
     shape,
     rows.filter(({ before }) => before).map(({ key }) => key),
   );
-  insertRows(
-    connection,
-    shape,
-    rows.filter(({ after }) => after).map(({ key, after = [] }) => ({ key, values: after })),
-  );
+  insertRows(connection, shape, rows);
 }
 
 function deleteRows(connection: Connection, shape: TableShape, keys: Cell[][]): void {
@@ -62,18 +58,17 @@ function deleteRows(connection: Connection, shape: TableShape, keys: Cell[][]): 
   if (missing !== 0) throw new Error(`the table ${shape.name} lacks ${countedInEnglish(missing, 'row')}`);
 }
 
-function insertRows(connection: Connection, shape: TableShape, rows: KeyedRow[]): void {
+function insertRows(connection: Connection, shape: TableShape, rows: RowChange[]): void {
   const names = [
     ...(shape.hasRowid ? shape.key.terms.map(({ sql }) => sql) : []),
     ...shape.columns.filter(({ generated }) => !generated).map(({ name }) => quoteIdentifier(name)),
   ].join();
-  const stored = rows.map(({ key, values }) => {
-    const cells = shape.hasRowid ? [...key] : [];
-    for (const [at, { generated }] of shape.columns.entries()) if (!generated) cells.push(values[at] as Cell);
-    return cells;
-  });
+  const isStored = (_: Cell, at: number): boolean => !shape.columns[at]?.generated;
+  function* stored(): Generator<Cell[]> {
+    for (const { key, after } of rows) if (after) yield [...(shape.hasRowid ? key : []), ...after.filter(isStored)];
+  }
   // OR FAIL overrides the table's own ON CONFLICT clauses, which would hide a mismatch.
-  for (const { sql, values } of inBatches(stored))
+  for (const { sql, values } of inBatches(stored()))
     connection.all(`INSERT OR FAIL INTO ${shape.quoted}(${names}) ${sql}`, values);
 }
 
@@ -97,7 +92,7 @@ export function withoutTriggers<T>(connection: SqlConnection, tableNames: string
 /** Inserting a row moves its table's AUTOINCREMENT counter, which only the recorded changes may do. */
 function keepingSequences(connection: Connection, write: () => void): void {
   const shape = readShape(connection, sequenceTable);
-  const rows = shape ? selectRows(connection, shape) : [];
+  const rows = shape ? selectRows(connection, shape).map(({ key, values }) => ({ key, after: values })) : [];
   write();
   if (!shape) return;
   connection.exec(`DELETE FROM ${shape.quoted}`);

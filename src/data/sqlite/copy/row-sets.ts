@@ -2,7 +2,7 @@ import type { Cell } from '../../../core/log/rows';
 import { quoteIdentifier } from '../../sql/tokens';
 import type { SqlConnection } from '../connection';
 import { type KeyedRow, matching, type TableShape, type UniqueKey } from '../schema/table-shape';
-import { placeholder } from '../values';
+import { placeholders } from '../values';
 
 /* Many rows to a statement, since passing a statement or a value to SQLite costs more than SQLite's work on it. */
 
@@ -15,16 +15,15 @@ export interface Fragment {
 }
 
 /** The rows as VALUES clauses. */
-export function* inBatches(rows: Cell[][]): Generator<Fragment> {
-  const size = Math.ceil(valuesPerStatement / (rows[0]?.length ?? 1));
-  for (let start = 0; start < rows.length; start += size) {
-    const values: Cell[] = [];
-    const tuples = rows.slice(start, start + size).map((row) => {
-      values.push(...row);
-      return row.map((cell) => placeholder(cell)).join();
-    });
-    yield { sql: `VALUES (${tuples.join('),(')})`, values };
+export function* inBatches(rows: Iterable<Cell[]>): Generator<Fragment> {
+  let [tuples, values]: [string[], Cell[]] = [[], []];
+  for (const row of rows) {
+    tuples.push(`(${placeholders(row).join()})`);
+    if (values.push(...row) < valuesPerStatement) continue;
+    yield { sql: `VALUES ${tuples.join()}`, values };
+    [tuples, values] = [[], []];
   }
+  if (tuples.length > 0) yield { sql: `VALUES ${tuples.join()}`, values };
 }
 
 /** Queries that together give these keys. */
@@ -48,19 +47,25 @@ export function rowsWith(shape: TableShape, key: UniqueKey, wanted: Cell[][]): F
   }));
 }
 
-export function findRows(connection: SqlConnection, shape: TableShape, keys: Cell[][]): KeyedRow[] {
+/** It reads at once, and makes each row only when that is asked for, which spares the garbage collector. */
+export function findRows(connection: SqlConnection, shape: TableShape, keys: Cell[][]): Iterable<KeyedRow> {
   const terms = shape.key.terms.map(({ sql }) => sql);
   const names = shape.columns.map(({ name }) => quoteIdentifier(name));
-  return rowsWith(shape, shape.key, keys).flatMap((from) => {
-    const columns = readColumns(connection, [...terms, ...names], from);
-    const values = rowsOf(columns.slice(terms.length));
-    return rowsOf(columns.slice(0, terms.length)).map((key, at) => ({ key, values: values[at] as Cell[] }));
-  });
+  const parts = rowsWith(shape, shape.key, keys).map((from) => readColumns(connection, [...terms, ...names], from));
+  return {
+    *[Symbol.iterator]() {
+      for (const columns of parts) {
+        const [key, values] = [columns.slice(0, terms.length), columns.slice(terms.length)];
+        for (let at = 0; at < (key[0]?.length ?? 0); at++) yield { key: rowAt(key, at), values: rowAt(values, at) };
+      }
+    },
+  };
 }
 
 /** What `SELECT terms` would give. */
 export function selectMany(connection: SqlConnection, terms: string[], from: Fragment): Cell[][] {
-  return rowsOf(readColumns(connection, terms, from));
+  const columns = readColumns(connection, terms, from);
+  return (columns[0] ?? []).map((_, at) => rowAt(columns, at));
 }
 
 /**
@@ -86,6 +91,6 @@ function readColumns(connection: SqlConnection, terms: string[], { sql: from, va
   });
 }
 
-function rowsOf(columns: Cell[][]): Cell[][] {
-  return (columns[0] ?? []).map((_, at) => columns.map((column) => column[at] as Cell));
+function rowAt(columns: Cell[][], at: number): Cell[] {
+  return columns.map((column) => column[at] as Cell);
 }
