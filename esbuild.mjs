@@ -69,6 +69,12 @@ const forNode = {
 };
 // Node prints the whole line of an uncaught error, and a hook's errors reach the user's program.
 const node = build({ ...forNode, entryPoints: nodeBundles, keepNames: true, lineLimit: 200 });
+// This library is an ES module, which asks for its own place.
+const sqlite = build({
+  ...forNode,
+  entryPoints: { sqlite3: 'src/data/sqlite/builds/official-build.ts' },
+  define: { 'import.meta.url': '__filename' },
+});
 // No `keepNames` here, since it slows each closure that the editor's thread makes.
 const extension = build({
   ...forNode,
@@ -85,7 +91,10 @@ const page = build({
   target: 'es2022',
   loader: { '.ttf': 'dataurl' },
 });
-const inputs = (await Promise.all([node, extension, page])).flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const inputs = (await Promise.all([node, sqlite, extension, page])).flatMap(({ metafile }) =>
+  Object.keys(metafile.inputs),
+);
 await writeFile(join(outdir, 'THIRD-PARTY-NOTICES.txt'), await noticesFor(root, inputs));
 writeBundles(root, join(outdir, 'l10n'));
 await copyFile(join(root, 'node_modules/sql.js/dist/sql-wasm.wasm'), join(outdir, 'sql-wasm.wasm'));
+await copyFile(join(root, 'node_modules/@sqlite.org/sqlite-wasm/dist/sqlite3.wasm'), join(outdir, 'sqlite3.wasm'));

@@ -1,7 +1,8 @@
-import type { BindParams, Database, SqlJsStatic, Statement } from 'sql.js';
+import type { BindParams } from 'sql.js';
 import { messageOf } from '../../base/errors';
 import { t } from '../../base/l10n';
 import type { Cell } from '../../core/log/rows';
+import type { Database, SqliteBuild, Statement } from './builds/build';
 import { bindable, readRow } from './values';
 
 const cachedStatements = 200;
@@ -18,11 +19,14 @@ export class Connection implements SqlConnection {
   private readonly statements = new Map<string, Statement>();
 
   /** Takes `bytes` over: writes change them in place. */
-  constructor(sqlJs: SqlJsStatic, bytes?: Uint8Array) {
-    this.database = new sqlJs.Database(bytes);
+  constructor(
+    readonly build: SqliteBuild,
+    bytes?: Uint8Array,
+  ) {
+    this.database = new build.Database(bytes);
   }
 
-  /** Its name in the file system that all of a worker's connections share. */
+  /** Its name in the file system that the connections of its build share. */
   get file(): string {
     return String(this.all("SELECT file FROM pragma_database_list WHERE name = 'main'")[0]?.[0]);
   }

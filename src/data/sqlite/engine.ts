@@ -39,7 +39,7 @@ import { WorkerTableReader } from './reader/worker-table-reader';
 import type { WorkerApi, WorkerSettings, WriterApi } from './worker';
 
 export interface SqliteEngineOptions {
-  /** Holds database-worker.js and sql-wasm.wasm. */
+  /** Holds database-worker.js and the builds of SQLite. */
   dist: string;
   snapshotFolder: string;
 }
@@ -49,7 +49,7 @@ const fileLimit = { seconds: fileSeconds };
 const querySeconds = 20;
 const writerIdleMs = 3000;
 
-/** Branches' copies of SQLite files, in sql.js, off the calling thread. */
+/** Branches' copies of SQLite files, in WebAssembly, off the calling thread. */
 export class SqliteEngine implements Engine {
   readonly reader: WorkerTableReader;
   private readonly branchWorker: CopyWorker;
@@ -68,7 +68,7 @@ export class SqliteEngine implements Engine {
   private exported: TemporaryFolder | undefined;
 
   constructor({ dist, snapshotFolder }: SqliteEngineOptions) {
-    const settings: WorkerSettings = { wasm: join(dist, 'sql-wasm.wasm'), snapshotFolder };
+    const settings: WorkerSettings = { dist, snapshotFolder };
     const script = join(dist, 'database-worker.js');
     this.branchWorker = new CopyWorker(script, settings);
     this.fileWorker = new RestartingClient(threadChannel(script, settings));

@@ -1,5 +1,5 @@
-import type { Statement } from 'sql.js';
 import type { Cell } from '../../core/log/rows';
+import type { Statement } from './builds/build';
 
 export type Bindable = null | string | number | bigint | Uint8Array;
 

@@ -1,5 +1,4 @@
 import { isMainThread, workerData } from 'node:worker_threads';
-import initSqlJs from 'sql.js';
 import { UserError } from '../../base/errors';
 import { memoByObject } from '../../base/memo';
 import { fromJsonText, type JsonText, toJsonText } from '../../base/workers/json-text';
@@ -9,6 +8,7 @@ import type { TableChanges } from '../../core/log/rows';
 import type { FileSource } from '../../core/ports/database-source';
 import type { Reach, SetupOptions, SqlJob } from '../../core/ports/engine';
 import { applyApi } from './apply/apply-to-file';
+import { Builds } from './builds/builds';
 import { compareStates, type SnapshotWithChanges } from './compare/compare-states';
 import { BranchCopy, type Move } from './copy/branch-copy';
 import { withFixedClock } from './copy/clock';
@@ -26,7 +26,7 @@ import { SchemaInspector } from './schema/schema-inspector';
 import { listTables } from './schema/table-list';
 
 export interface WorkerSettings {
-  wasm: string;
+  dist: string;
   snapshotFolder: string;
 }
 
@@ -43,12 +43,11 @@ export type WorkerApi = Awaited<ReturnType<typeof createHandlers>>;
 const writerApi = { ...applyApi, ...backupApi, overwrite };
 export type WriterApi = typeof writerApi;
 
-async function createHandlers({ wasm, snapshotFolder }: WorkerSettings) {
-  // The old extension functions shadow SQLite's own: their log(100) is 4.6, not 2.
-  const sqlJs = await initSqlJs({ locateFile: () => wasm, useOldExtensionFunctions: false });
+async function createHandlers({ dist, snapshotFolder }: WorkerSettings) {
+  const builds = await Builds.load(dist);
   const snapshots = new SnapshotFolder(snapshotFolder);
-  const inspector = new SchemaInspector(sqlJs);
-  const copy = new BranchCopy(sqlJs, snapshots, (changes) => lister.noteReplayed(changes));
+  const inspector = new SchemaInspector(builds);
+  const copy = new BranchCopy(builds, snapshots, (changes) => lister.noteReplayed(changes));
   const lister: TableLister = new TableLister(() => copy.connection());
   // A step that changes the schema leaves a snapshot, which gets a new connection.
   const tablesOf = memoByObject(listTables);
@@ -68,13 +67,13 @@ async function createHandlers({ wasm, snapshotFolder }: WorkerSettings) {
   return {
     /** Reports how far it has got, from 0 to 1. */
     takeSnapshot: (source: FileSource & SetupOptions, { report }: Caller<number>) =>
-      takeSnapshot(sqlJs, snapshots, source, report),
+      takeSnapshot(builds, snapshots, source, report),
     exportSnapshot: ({ snapshot, file }: SnapshotFile) => snapshots.export(snapshot, file),
     importSnapshot: ({ snapshot, file }: SnapshotFile) => snapshots.import(snapshot, file),
     fingerprint: (path: string) => readFileState(path)?.fingerprint,
     loadSchema: async (source: FileSource | undefined) => void (await inspector.load(source)),
     inspect: (question: Parameters<SchemaInspector['inspect']>) => inspector.inspect(...question),
-    compare: (states: [SnapshotWithChanges, SnapshotWithChanges]) => compareStates(sqlJs, snapshots, ...states),
+    compare: (states: [SnapshotWithChanges, SnapshotWithChanges]) => compareStates(builds, snapshots, ...states),
     move: (text: JsonText<SentMove>) =>
       onCopy(() => {
         // A job that was cancelled between its two calls has left its transaction open.
@@ -85,7 +84,8 @@ async function createHandlers({ wasm, snapshotFolder }: WorkerSettings) {
         return add.every((step) => step !== undefined) && copy.move({ ...move, add });
       }),
     run: (job: SqlJob & { now?: string }) =>
-      onCopy(() => {
+      onCopy(async () => {
+        if (!job.readOnly) await copy.readyFor(job.statements);
         const run = new JobRun(copy, job);
         const outcome = withFixedClock(job.now, () => run.execute());
         if (outcome.kind === 'needs-snapshot') unfinished = run;
@@ -107,9 +107,9 @@ async function createHandlers({ wasm, snapshotFolder }: WorkerSettings) {
     list: (request: ListRequest) => onCopy(() => withFixedClock(request.now, () => lister.list(request))),
     value: (request: ValueRequest) => onCopy(() => withFixedClock(request.now, () => lister.value(request))),
     saveAs: ({ path, reach }: { path: string; reach?: Reach }) =>
-      onCopy(() => saveBranch(copy, path, (data) => bytesToShare(sqlJs, data, reach))),
+      onCopy(() => saveBranch(copy, path, (data) => bytesToShare(data, reach))),
     checkOut: (path: string) => onCopy(() => saveBranch(copy, path, (data) => data.export())),
-    changesIn: (file: SavedFile) => onCopy(() => readChangesIn(sqlJs, snapshots, copy, file)),
+    changesIn: (file: SavedFile) => onCopy(() => readChangesIn(snapshots, copy, file)),
   };
 }
 

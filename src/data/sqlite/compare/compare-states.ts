@@ -1,9 +1,9 @@
-import type { SqlJsStatic } from 'sql.js';
 import type { TableChanges } from '../../../core/log/rows';
 import type { DataDifference } from '../../../core/ports/data-difference';
 import { addTable, inNameOrder, roomIn } from '../../compare/differences';
 import { sourcesFromChanges } from '../../compare/from-changes';
 import { matchRows, type TableSources } from '../../compare/match-rows';
+import type { Builds } from '../builds/builds';
 import { sqliteErrorText } from '../connection';
 import { BranchCopy } from '../copy/branch-copy';
 import type { SnapshotFolder } from '../files/snapshot-folder';
@@ -16,22 +16,22 @@ export interface SnapshotWithChanges {
   changes: TableChanges[];
 }
 
-export function compareStates(
-  sqlJs: SqlJsStatic,
+export async function compareStates(
+  builds: Builds,
   snapshots: SnapshotFolder,
   first: SnapshotWithChanges,
   second: SnapshotWithChanges,
-): DataDifference {
+): Promise<DataDifference> {
   if (first.snapshot === second.snapshot) {
     const sources = sourcesFromChanges(first.changes, second.changes, 'place').filter(
       ({ table }) => !isInternal(table),
     );
     return withRows(sources, { schema: [], notCompared: [] });
   }
-  const [one, other] = [new BranchCopy(sqlJs, snapshots), new BranchCopy(sqlJs, snapshots)];
+  const [one, other] = [new BranchCopy(builds, snapshots), new BranchCopy(builds, snapshots)];
   try {
-    one.move({ snapshot: first.snapshot, keep: 0, add: [first.changes] });
-    other.move({ snapshot: second.snapshot, keep: 0, add: [second.changes] });
+    await one.move({ snapshot: first.snapshot, keep: 0, add: [first.changes] });
+    await other.move({ snapshot: second.snapshot, keep: 0, add: [second.changes] });
     const { sources, ...rest } = sourcesFromTables(one.connection(), other.connection());
     return withRows(sources, rest);
   } finally {

@@ -23,7 +23,9 @@ export function sourcesFromTables(
   const storage = new Set([...readStorageTables(first), ...readStorageTables(second)]);
   const schema = diffSchemas(readSchema(first), readSchema(second)).filter(({ name }) => !storage.has(name));
   const [ones, others] = [tablesOf(first), tablesOf(second)];
-  const canJoin = identityOf(first.all('PRAGMA encoding')[0]) === identityOf(second.all('PRAGMA encoding')[0]);
+  const canJoin =
+    first.build === second.build &&
+    identityOf(first.all('PRAGMA encoding')[0]) === identityOf(second.all('PRAGMA encoding')[0]);
   if (canJoin) attachAsFormer(first, second);
   const sources: TableSources[] = [];
   const notCompared: DataDifference['notCompared'] = [];

@@ -1,8 +1,9 @@
-import type { SqlJsStatic } from 'sql.js';
 import { messageOf, UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import type { TableChanges } from '../../../core/log/rows';
 import { invert } from '../../merge-changes';
+import type { SqliteBuild } from '../builds/build';
+import { type Builds, modulesIn } from '../builds/builds';
 import { Connection } from '../connection';
 import type { SnapshotFolder } from '../files/snapshot-folder';
 import { replay } from './replay';
@@ -20,31 +21,49 @@ export class BranchCopy {
   private snapshot: string | null = null;
   private steps: TableChanges[][] = [];
   private loaded: Connection | undefined;
+  private build: SqliteBuild | undefined;
 
   constructor(
-    private readonly sqlJs: SqlJsStatic,
+    private readonly builds: Builds,
     private readonly snapshots: SnapshotFolder,
     private readonly onReplay?: (changes: TableChanges[]) => void,
   ) {}
 
   /** False when the move counts on steps that this copy lacks, as it does in a new worker. */
-  move({ snapshot, keep, add }: Move): boolean {
+  async move({ snapshot, keep, add }: Move): Promise<boolean> {
     if (keep > (snapshot === this.snapshot ? this.steps.length : 0)) return false;
     if (snapshot !== this.snapshot) this.unload();
     const undone = this.steps.slice(keep).flat().reverse();
     this.snapshot = snapshot;
     this.steps = [...this.steps.slice(0, keep), ...add];
     if (this.loaded) this.apply(this.loaded, [...undone.map(invert), ...add.flat()]);
-    else this.connection();
+    else await this.load();
     return true;
   }
 
+  /** Statements that create a virtual table may need another build of SQLite. */
+  async readyFor(statements: string[]): Promise<void> {
+    if (statements.flatMap(modulesIn).length === 0) return;
+    this.unload();
+    await this.load(statements);
+  }
+
   connection(): Connection {
-    if (this.loaded) return this.loaded;
-    const connection = new Connection(
-      this.sqlJs,
-      this.snapshot === null ? undefined : this.snapshots.read(this.snapshot),
-    );
+    return this.loaded ?? this.open(this.readSnapshot());
+  }
+
+  private async load(statements?: string[]): Promise<void> {
+    const bytes = this.readSnapshot();
+    this.build = await this.builds.choose(bytes, statements);
+    this.open(bytes);
+  }
+
+  private readSnapshot(): Buffer | undefined {
+    return this.snapshot === null ? undefined : this.snapshots.read(this.snapshot);
+  }
+
+  private open(bytes: Buffer | undefined): Connection {
+    const connection = new Connection(this.build ?? this.builds.sqlJs, bytes);
     this.loaded = connection;
     // With room for its pages in the cache, a job that rolls back never touches the in-memory file.
     connection.exec(`

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
-import type { SqlJsStatic } from 'sql.js';
 import { messageOf, UserError } from '../../../base/errors';
 import { createFile } from '../../../base/files/atomic-file';
 import { ownerOnly } from '../../../base/files/file-modes';
 import { t } from '../../../base/l10n';
 import type { Changes } from '../../../core/log/rows';
+import type { SqliteBuild } from '../builds/build';
 import type { Connection } from '../connection';
 import type { BranchCopy } from '../copy/branch-copy';
 import { readCopyFile } from './copy-file';
@@ -50,10 +50,11 @@ export function saveBranch(copy: BranchCopy, path: string, bytesOf: (data: Conne
   }
 }
 
-function emptyDatabase(sqlJs: SqlJsStatic): Buffer {
-  const database = new sqlJs.Database();
+function emptyDatabase(build: SqliteBuild): Buffer {
+  const database = new build.Database();
   try {
-    return Buffer.from(database.run('PRAGMA user_version = 0').export());
+    database.run('PRAGMA user_version = 0');
+    return Buffer.from(database.export());
   } finally {
     database.close();
   }
@@ -61,16 +62,15 @@ function emptyDatabase(sqlJs: SqlJsStatic): Buffer {
 
 /** What a program did to a saved copy of the branch. */
 export async function readChangesIn(
-  sqlJs: SqlJsStatic,
   snapshots: SnapshotFolder,
   copy: BranchCopy,
   { path, hash, mayBeRemoved }: SavedFile,
 ): Promise<Changes | undefined> {
   try {
-    const bytes = await readCopyFile(path, mayBeRemoved ? () => emptyDatabase(sqlJs) : undefined);
+    const bytes = await readCopyFile(path, mayBeRemoved ? () => emptyDatabase(copy.connection().build) : undefined);
     if (hashOf(bytes) === hash) return undefined;
     const before = copy.connection();
-    const { tables, schema, unlisted, needsSnapshot } = withUserData(sqlJs, path, bytes, (after) => {
+    const { tables, schema, unlisted, needsSnapshot } = withUserData(before.build, path, bytes, (after) => {
       checkPages(after);
       return diffDatabases(before, after);
     });

@@ -1,4 +1,3 @@
-import type { SqlJsStatic } from 'sql.js';
 import { hiddenMark, wholeWordPattern } from '../../../base/secrets';
 import type { Reach } from '../../../core/ports/engine';
 import { nameOf, quoteIdentifier, sameName } from '../../sql/tokens';
@@ -10,15 +9,15 @@ import { isInternal, readSchema, readStorageTables } from '../schema/schema';
 import { zeroFreeSpace } from './free-space';
 
 /** A database's bytes with no trace of deleted rows, nor of what lies outside `reach`. */
-export function bytesToShare(sqlJs: SqlJsStatic, data: Connection, reach: Reach | undefined): Uint8Array {
-  const bytes = compacted(sqlJs, data);
-  const indexes = readSchema(data).filter(({ sql }) => /^CREATE VIRTUAL TABLE .* USING fts[34]\b/is.test(sql ?? ''));
+export function bytesToShare(data: Connection, reach: Reach | undefined): Uint8Array {
+  const bytes = compacted(data);
+  const indexes = readSchema(data).filter(({ sql }) => /^CREATE VIRTUAL TABLE .* USING fts[345]\b/is.test(sql ?? ''));
   if (!reach && indexes.length === 0) return bytes;
-  const copy = new Connection(sqlJs, bytes);
+  const copy = new Connection(data.build, bytes);
   try {
     if (reach) removeUnreached(copy, reach);
     for (const { name } of indexes) dropDeletedWords(copy, quoteIdentifier(name));
-    return compacted(sqlJs, copy);
+    return compacted(copy);
   } finally {
     copy.close();
   }
@@ -48,8 +47,8 @@ function dropDeletedWords(copy: Connection, index: string): void {
 }
 
 /** Unlike a plain VACUUM, this keeps every rowid. */
-function compacted(sqlJs: SqlJsStatic, data: Connection): Uint8Array {
-  const target = new Connection(sqlJs);
+function compacted(data: Connection): Uint8Array {
+  const target = new Connection(data.build);
   try {
     data.all('VACUUM INTO ?', [target.file]);
     return target.export();

@@ -1,8 +1,8 @@
-import type { SqlJsStatic } from 'sql.js';
 import { UserError } from '../../../base/errors';
 import { readTextFile } from '../../../base/files/text-file';
 import { t } from '../../../base/l10n';
 import { textOf } from '../../sql/tokens';
+import type { Builds } from '../builds/builds';
 import { Connection, sqliteErrorText } from '../connection';
 import { withFixedClock } from '../copy/clock';
 import { splitStatements } from '../dialect/tokenizer';
@@ -11,7 +11,7 @@ const maxScriptBytes = 64 * 2 ** 20;
 
 /** The bytes of the database that a script makes. As in the sqlite3 shell, foreign keys are off unless it says so. */
 export async function runSetupScript(
-  sqlJs: SqlJsStatic,
+  builds: Builds,
   path: string,
   { bytes: start, now }: { bytes?: Uint8Array; now?: string } = {},
 ): Promise<Buffer> {
@@ -20,7 +20,7 @@ export async function runSetupScript(
     const lines = script.slice(0, offset).split('\n');
     return new UserError(`${path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${message}`);
   };
-  const connection = new Connection(sqlJs, start);
+  const connection = new Connection(await builds.choose(start, [script]), start);
   try {
     connection.exec('PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF');
     // What stands in for a secret in a case's data need not meet its column's CHECK.

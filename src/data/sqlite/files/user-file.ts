@@ -1,4 +1,3 @@
-import type { SqlJsStatic } from 'sql.js';
 import { codeOf, messageOf, UserError } from '../../../base/errors';
 import { createFile } from '../../../base/files/atomic-file';
 import { sqliteSignature } from '../../../base/files/database-files';
@@ -6,6 +5,8 @@ import { t } from '../../../base/l10n';
 import type { StartingSnapshot } from '../../../core/log/data-state';
 import type { FileSource } from '../../../core/ports/database-source';
 import type { SetupOptions } from '../../../core/ports/engine';
+import type { SqliteBuild } from '../builds/build';
+import type { Builds } from '../builds/builds';
 import { Connection } from '../connection';
 import { type ReadOptions, readCommitted } from './committed-data';
 import { findCompanion, readFileState } from './file-state';
@@ -30,18 +31,18 @@ export class DamagedFile extends UserError {
 }
 
 export async function takeSnapshot(
-  sqlJs: SqlJsStatic,
+  builds: Builds,
   snapshots: SnapshotFolder,
   { path, setup, from, now }: FileSource & SetupOptions,
   report: (fraction: number) => void,
 ): Promise<StartingSnapshot> {
   if (setup !== undefined && !readFileState(path))
-    createDatabase(path, await runSetupScript(sqlJs, setup, { bytes: from ? snapshots.read(from) : undefined, now }));
+    createDatabase(path, await runSetupScript(builds, setup, { bytes: from ? snapshots.read(from) : undefined, now }));
   const onProgress = (readFileState(path)?.bytes ?? 0) < readAtOnceBytes ? (): void => {} : report;
   const { bytes, fingerprint } = await readUserFile(path, { onProgress: (read) => onProgress(read * readShare) });
   const snapshot = snapshots.write(bytes, () => {
     onProgress(hashedShare);
-    withUserData(sqlJs, path, bytes, checkPages);
+    withUserData(builds.sqlJs, path, bytes, checkPages);
     onProgress(checkedShare);
   });
   const taken = { snapshot, bytes: bytes.length, fingerprint };
@@ -62,8 +63,8 @@ export async function readUserFile(
 }
 
 /** Opens the file's bytes for reading, and reports any failure as damage to the file. */
-export function withUserData<T>(sqlJs: SqlJsStatic, path: string, bytes: Buffer, read: (data: Connection) => T): T {
-  const connection = new Connection(sqlJs, bytes);
+export function withUserData<T>(build: SqliteBuild, path: string, bytes: Buffer, read: (data: Connection) => T): T {
+  const connection = new Connection(build, bytes);
   try {
     return read(connection);
   } catch (error) {

@@ -1,14 +1,16 @@
-import type { SqlJsStatic } from 'sql.js';
 import type { FileSource } from '../../../core/ports/database-source';
 import type { Inspection, StatementFacts } from '../../../core/ports/engine';
 import type { TableInfo } from '../../../core/ports/table-info';
+import { quoteIdentifier } from '../../sql/tokens';
+import { type Builds, modulesIn } from '../builds/builds';
 import { Connection, sqliteErrorText } from '../connection';
 import { planStatement } from '../copy/statement-plan';
 import { fingerprintOf, readFileState } from '../files/file-state';
 import { releaseBytes } from '../files/release-bytes';
 import { runSetupScript } from '../files/setup-script';
 import { readUserFile, withUserData } from '../files/user-file';
-import { insertSchemaEntry, isInternal, readSchema } from './schema';
+import { placeholders } from '../values';
+import { insertSchemaEntry, isInternal, readSchema, readStorageTables } from './schema';
 import { listTables } from './table-list';
 
 interface EmptyCopy {
@@ -24,17 +26,13 @@ export class SchemaInspector {
   /** By path, the least recently used first. */
   private readonly copies = new Map<string, EmptyCopy>();
 
-  constructor(private readonly sqlJs: SqlJsStatic) {}
+  constructor(private readonly builds: Builds) {}
 
   async inspect(source: FileSource | undefined, statementLists: string[][]): Promise<Inspection> {
     const { connection, tables } = await this.load(source);
-    connection.exec(`PRAGMA foreign_keys = ${source?.foreignKeys === false ? 'OFF' : 'ON'}`);
-    const facts = statementLists.map((statements) => {
-      connection.exec('BEGIN');
-      const list = statements.map((sql) => factsOf(connection, sql));
-      connection.rollBack();
-      return list;
-    });
+    const facts: StatementFacts[][] = [];
+    for (const list of statementLists)
+      facts.push(await this.factsOfList(connection, list, source?.foreignKeys !== false));
     const schema = readSchema(connection).flatMap(({ type, name, table, sql }) =>
       sql === null || isInternal(name) ? [] : { type, name, table, sql },
     );
@@ -50,7 +48,7 @@ export class SchemaInspector {
     this.copies.delete(path);
     if (copy?.fingerprint !== fingerprint) {
       copy?.connection.close();
-      const connection = source ? await this.readEmptyCopy(path, script) : new Connection(this.sqlJs);
+      const connection = source ? await this.readEmptyCopy(path, script) : new Connection(this.builds.sqlJs);
       copy = { fingerprint, connection, tables: listTables(connection) };
     }
     this.copies.set(path, copy);
@@ -62,10 +60,22 @@ export class SchemaInspector {
   }
 
   private async readEmptyCopy(path: string, script: string | undefined): Promise<Connection> {
-    const bytes = script === undefined ? (await readUserFile(path)).bytes : await runSetupScript(this.sqlJs, script);
-    const copy = withUserData(this.sqlJs, path, bytes, (data) => copySchema(data, new Connection(this.sqlJs)));
+    const bytes = script === undefined ? (await readUserFile(path)).bytes : await runSetupScript(this.builds, script);
+    const { sqlJs } = this.builds;
+    const empty = withUserData(sqlJs, path, bytes, (data) => emptied(data));
     releaseBytes(bytes);
-    return copy;
+    return new Connection(await this.builds.choose(empty), empty);
+  }
+
+  /** Statements that create a virtual table may need another build of SQLite. */
+  private async factsOfList(empty: Connection, statements: string[], foreignKeys: boolean): Promise<StatementFacts[]> {
+    const bytes = statements.flatMap(modulesIn).length > 0 ? empty.export() : undefined;
+    const connection = bytes ? new Connection(await this.builds.choose(bytes, statements), bytes) : empty;
+    connection.exec(`PRAGMA foreign_keys = ${foreignKeys ? 'ON' : 'OFF'}; BEGIN`);
+    const facts = statements.map((sql) => factsOf(connection, sql));
+    if (bytes) connection.close();
+    else connection.rollBack();
+    return facts;
   }
 }
 
@@ -92,7 +102,8 @@ function factsOf(connection: Connection, sql: string): StatementFacts {
  * Running the CREATE statements again would fail on any module, collation or function that sql.js lacks, although a
  * file that has them opens. So the schema's rows are copied as they are, each onto an empty b-tree of the right kind.
  */
-function copySchema(from: Connection, to: Connection): Connection {
+function emptied(from: Connection): Uint8Array {
+  const to = new Connection(from.build);
   const withoutRowid = new Set(from.all<[string]>('SELECT name FROM pragma_table_list WHERE wr').flat());
   to.exec('BEGIN');
   const entries = readSchema(from).map((entry, at) => {
@@ -104,5 +115,18 @@ function copySchema(from: Connection, to: Connection): Connection {
   to.exec('PRAGMA writable_schema = ON; DELETE FROM sqlite_schema');
   for (const entry of entries) insertSchemaEntry(to, entry);
   to.exec('COMMIT; PRAGMA writable_schema = RESET');
-  return to;
+  copyModuleSettings(from, to);
+  const bytes = to.export();
+  to.close();
+  return bytes;
+}
+
+/** FTS5 and R-tree cannot open a table without its settings or its first node. */
+function copyModuleSettings(from: Connection, to: Connection): void {
+  for (const name of readStorageTables(from)) {
+    if (!/_(config|node)$/.test(name)) continue;
+    const table = quoteIdentifier(name);
+    for (const row of from.all(`SELECT * FROM ${table} ${name.endsWith('_node') ? 'LIMIT 1' : ''}`))
+      to.all(`INSERT INTO ${table} VALUES (${placeholders(row).join()})`, row);
+  }
 }
