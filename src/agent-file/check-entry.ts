@@ -8,14 +8,15 @@ import { namesSetBy } from '../data/context-values';
 import type { Dialect } from '../data/sql/dialect';
 import { parameterFlaws } from './check-sql';
 import type { AgentEntry, DeclaredTool, ToolEntry } from './definition';
+import { asWarning } from './disabled';
 import { withoutAccents } from './names';
 import type { ResolvedTools } from './resolve-tools';
 
 /** Places a tool's flaws in the file. What its code declares has no place there, so its entry stands in. */
-export function placeToolFlaws({ name, origin }: DeclaredTool, entry: AgentEntry, flaws: Flaw[]): Flaw[] {
+export function placeToolFlaws({ name, enabled, origin }: DeclaredTool, entry: AgentEntry, flaws: Flaw[]): Flaw[] {
   const base: Path = ['tools', origin.entry];
   const written = entry.tools?.[origin.entry] ?? {};
-  return flaws.flatMap((flaw): Flaw[] => {
+  return (enabled === false ? flaws.map(asWarning) : flaws).flatMap((flaw): Flaw[] => {
     const key = String(flaw.path[0]);
     if (key === 'tools') return [{ ...flaw, path: [...base, ...flaw.path] }];
     if (key !== 'authorize' && key in (own(written.tools ?? {}, name) ?? {}))

@@ -46,8 +46,9 @@ export function argumentNames(tool: Pick<ToolEntry, 'input'>): string[] {
   return Object.keys(isObject(tool.input?.properties) ? tool.input.properties : {});
 }
 
+/** SQL that could not be checked may write. */
 export function toolWrites(facts: StatementFacts[]): boolean {
-  return facts.some((fact) => fact.error === undefined && fact.writes);
+  return facts.length === 0 || facts.some((fact) => fact.error !== undefined || fact.writes);
 }
 
 function columnsOf(fact: StatementFacts | undefined): string[] {

@@ -113,7 +113,7 @@ function toolOf(declared: DeclaredTool, writes: boolean, engine: EngineName | un
     input: declared.input ?? noArguments,
     ...(engine && { engine }),
     enabled: declared.enabled ?? true,
-    approval: declared.approval ?? (writes || !staysInDatabase[kind] ? 'ask' : 'never'),
+    approval: declared.approval ?? ((writes && kind === 'sql') || !staysInDatabase[kind] ? 'ask' : 'never'),
   };
   const tail = {
     ...(authorize.length > 0 && { authorize }),

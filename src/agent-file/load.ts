@@ -11,9 +11,10 @@ import type { Engine, Inspection } from '../core/ports/engine';
 import { dialectOf } from '../data/dialects';
 import { unusableNotes } from '../data/sql/unusable';
 import { entryFlaws, placeToolFlaws } from './check-entry';
-import { resultSourceOf, sqlFlaws, statementsOf, toolWrites } from './check-sql';
+import { resultSourceOf, sqlFlaws, toolWrites } from './check-sql';
 import { databaseFlaws, databaseOf, databasePlace, withoutQuotedLogin } from './database';
 import { type AgentEntry, agentOf } from './definition';
+import { dropIfDisabled, statementsToCheck } from './disabled';
 import { Placeholders } from './editor-settings/placeholders';
 import { keepWrittenText } from './editor-settings/written-text';
 import { hiddenColumnsOf, revealFlaws, wholeRowFlaws } from './hidden-columns';
@@ -46,19 +47,19 @@ export async function checkAgent(
   { database, schemas, listTools }: Checkers,
 ): Promise<CheckedAgent> {
   const source = YamlSource.of(file, text);
-  const read = await source.read(agentSchema as unknown as JsonObject, schemas);
+  const read = await source.read(agentSchema as unknown as JsonObject, schemas, dropIfDisabled);
   if ('problems' in read) return { problems: read.problems.map(withoutQuotedLogin) };
   const entry = read.value as unknown as AgentEntry;
   keepWrittenText(entry, source);
   const placeholders = new Placeholders(dirname(file));
   if (entry.program?.env) entry.program.env = placeholders.inTable(entry.program.env, ['program', 'env']);
-  const written = [...databaseFlaws(entry), ...placeholders.flaws];
+  const written = [...(read.warnings ?? []), ...databaseFlaws(entry), ...placeholders.flaws];
   if (written.some(({ warning }) => !warning)) return { problems: source.locateAll(written) };
   const [resolved, prompt] = await Promise.all([resolveTools(file, entry, listTools), promptOf(file, entry)]);
   const { tools } = resolved;
   const databaseSource = databaseOf(file, entry);
   const dialect = dialectOf(databaseSource?.engine);
-  const statements = tools.map((tool) => statementsOf(tool).map(({ sql }) => sql));
+  const statements = tools.map((tool) => statementsToCheck(tool, dialect));
   const [flaws, inspection] = await Promise.all([
     entryFlaws(entry, resolved, schemas, dialect).then((found) => [
       ...written,

@@ -11,7 +11,8 @@ import type { FoundTool, ToolSource } from '../core/ports/tool-host';
 import { dialectOf } from '../data/dialects';
 import { builtinsFor } from './builtins';
 import { databaseOf } from './database';
-import type { AgentEntry, DeclaredTool, ToolEntry, ToolRules, WrittenTool } from './definition';
+import type { AgentEntry, DeclaredTool, ToolRules, WrittenTool } from './definition';
+import { asWarning, isTurnedOff } from './disabled';
 import { mcpFlaws, mcpServerOf } from './editor-settings/mcp-entry';
 import { Placeholders } from './editor-settings/placeholders';
 import { resolveBeside, withoutAccents } from './names';
@@ -46,11 +47,9 @@ export async function resolveTools(file: string, entry: AgentEntry, listTools: L
     (entry.tools ?? []).map((written, index) => resolveEntry(file, written, index, database, listTools)),
   );
   const all = parts.flatMap((part) => part.tools);
-  // A server's tool that is turned off must not hide another of the same name.
+  // A tool that is turned off must not hide another of the same name.
   const isShadowed = (tool: DeclaredTool): boolean =>
-    tool.enabled === false &&
-    !!tool.origin.code &&
-    all.some((other) => other.name === tool.name && other.enabled !== false);
+    tool.enabled === false && all.some((other) => other.name === tool.name && other.enabled !== false);
   return {
     tools: all.filter((tool) => !isShadowed(tool)),
     flaws: parts.flatMap((part, index) =>
@@ -71,11 +70,9 @@ async function resolveEntry(
   const placeholders = new Placeholders(dirname(file));
   const source = sourceOf(file, written, database, placeholders);
   // A source that is turned off as a whole is not even started.
-  const isOff =
-    source &&
-    (written.mcp?.disabled ||
-      (written.enabled === false && !Object.values(written.tools ?? {}).some((each) => each.enabled)));
-  const flaws = [...misplacedKeys(written, kind), ...serverFlaws(written), ...(isOff ? [] : placeholders.flaws)];
+  const isOff = written.mcp?.disabled || isTurnedOff(written);
+  const ofKeys = [...misplacedKeys(written, kind), ...serverFlaws(written)];
+  const flaws = isOff ? ofKeys.map(asWarning) : [...ofKeys, ...placeholders.flaws];
   if (flaws.some(({ warning }) => !warning)) return { tools: [], flaws, isComplete: false };
   const one = (tool: Omit<DeclaredTool, 'origin' | 'rules'>): ResolvedTools => ({
     tools: [{ ...tool, rules: rulesOf(written, []), origin: { entry } }],
@@ -84,8 +81,9 @@ async function resolveEntry(
   });
   const builtins = builtinsFor(dialectOf(database?.engine));
   if (written.builtin) return one({ kind: written.builtin, ...builtins[written.builtin], sql: [], ...written });
-  if (!source) return one({ kind: 'sql', ...(written as ToolEntry) });
-  if (isOff) return { tools: [], flaws: [], isComplete: true };
+  if (!source && written.name !== undefined)
+    return one({ kind: 'sql', ...written, name: written.name, sql: written.sql ?? [] });
+  if (!source || isOff) return { tools: [], flaws, isComplete: true };
   try {
     const found = await list(source, database);
     const all = (found ?? []).map((tool) => codeTool(tool, source, written, entry));

@@ -65,8 +65,12 @@ export class YamlSource {
     return sourcesOf(file)(text);
   }
 
-  /** The file's value when it has the version and the shape that are asked for. */
-  async read(schema: JsonObject, schemas: Schemas): Promise<{ value: JsonObject } | { problems: Problem[] }> {
+  /** The file's value, if it has the version and the shape. A flaw that `mend` takes out of it is a warning. */
+  async read(
+    schema: JsonObject,
+    schemas: Schemas,
+    mend?: (value: JsonObject, flaw: Flaw) => boolean,
+  ): Promise<{ value: JsonObject; warnings?: Flaw[] } | { problems: Problem[] }> {
     if (this.passed?.schema === schema) return { value: JSON.parse(this.passed.json) };
     // Later syntax errors are mostly caused by the first.
     const [error] = this.document.errors;
@@ -79,8 +83,12 @@ export class YamlSource {
     const { value, flaw } = this.versionedValue();
     if (!value) return { problems: [this.locate(flaw)] };
     dropEmptyKeys(value, schema, schema);
-    const flaws = (await schemas.validate(schema, value, t`The file`)).slice(0, maxProblems);
-    if (flaws.length > 0) return { problems: this.locateAll(flaws.map((each) => this.withYamlHint(each))) };
+    const found = await schemas.validate(schema, value, t`The file`);
+    const mended = new Set(found.filter((each) => mend?.(value, each)));
+    const hinted = (list: Flaw[]): Flaw[] => list.slice(0, maxProblems).map((each) => this.withYamlHint(each));
+    if (found.length > mended.size)
+      return { problems: this.locateAll(hinted(found.filter((each) => !mended.has(each)))) };
+    if (mended.size > 0) return { value, warnings: hinted(found).map((each) => ({ ...each, warning: true })) };
     this.passed = { schema, json: JSON.stringify(value) };
     return { value };
   }
