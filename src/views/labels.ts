@@ -49,12 +49,13 @@ export function cutText(cut: Cut): string {
     : t`Cut at ${counted(cut.at, 'byte')}. Raise limits.resultBytes in the agent file to send more.`;
 }
 
-export function outcomeState({ outcome, supplied, imported, stoodIn, unseen }: CallRecord): {
+export function outcomeState({ outcome, supplied, imported, stoodIn, unseen, rolledBack }: CallRecord): {
   text: string;
   tone: Tone;
 } {
   if (unseen && outcome === 'ok') return { text: t`result not seen`, tone: 'plain' };
   if (stoodIn) return { text: t`${outcome}, as recorded`, tone: 'plain' };
+  if (rolledBack) return { text: t`${outcome}, rolled back`, tone: 'warning' };
   if (imported) return { text: t`${outcome}, imported`, tone: 'plain' };
   return { text: supplied ? t`result by you` : outcome.replace('_', ' '), tone: outcomeTones[outcome] ?? 'error' };
 }

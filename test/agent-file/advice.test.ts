@@ -110,9 +110,24 @@ test.for([
   ]);
 });
 
+const [charge, take] = ['INSERT INTO charge VALUES (:id)', 'UPDATE item SET stock = stock - 1 WHERE id = :id'];
+test.for([
+  [[charge, take], ['halfway']],
+  [[take, take], ['halfway']],
+  [[charge, 'DELETE FROM coupon WHERE id = :id'], ['halfway']],
+  [['INSERT INTO sale SELECT id FROM item WHERE stock > 0', charge], ['halfway']],
+  [[charge, { sql: take, orElse: 'Sold out.' }], []],
+  [['DELETE FROM line WHERE sale = :id', 'DELETE FROM sale WHERE id = :id'], []],
+  [['DELETE FROM charge WHERE id = :id', charge], []],
+  [[take, 'SELECT stock FROM item WHERE id = :id'], []],
+])('a list that can go half through is pointed to orElse: %j', ([sql, rules]) => {
+  expect(rulesFor([{ sql }])).toEqual(rules);
+});
+
 test.for([
   ['gym', 'gimnasio'],
   ['contracts', 'contratos'],
+  ['shop', 'shop'],
 ])('there is none for the %s example, nor for an agent written for its database', async ([example, name]) => {
   const folder = scratchFolder();
   cpSync(join('resources', 'examples', example), folder, { recursive: true });

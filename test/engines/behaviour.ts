@@ -57,6 +57,18 @@ export function testBehaviour(kit: EngineKit) {
       expect(await sql('SELECT count(*) FROM booking')).toEqual([['1']]);
     });
 
+    test('is rolled back at a statement that must find a row and finds none', async () => {
+      const { start } = await begin();
+      const take = (lesson: number) => `UPDATE class SET seats = seats - 1 WHERE id = ${lesson} RETURNING seats`;
+      const sell = (lesson: number) =>
+        run(start, [book('Luis'), take(lesson), 'SELECT 7'], { orElse: [null, 'Full.', null], rowsFrom: 1 });
+      expect(await sell(9)).toEqual({ kind: 'done', changed: 0, stoppedAt: 1 });
+      expect(await rows(start, 'SELECT count(*) FROM booking')).toEqual([[1]]);
+      const sold = await sell(1);
+      expect(sold).toMatchObject({ changed: 2, rows: { rows: [[1]] } });
+      expect(await rows(adopt(start, sold), 'SELECT id FROM booking ORDER BY id')).toEqual([[1], [2]]);
+    });
+
     test('leaves nothing when it fails, is stopped or cancels itself out', async () => {
       const { start } = await begin();
       expect(await run(start, [book('Luis'), 'UPDATE class SET seats = -1'])).toMatchObject({
@@ -229,6 +241,28 @@ export function testBehaviour(kit: EngineKit) {
       expect(await engine.presenceOf(source, plan)).toBe('present');
       await sql(book('Eva'));
       expect(await sql('SELECT member FROM booking ORDER BY id')).toEqual([['Luis'], ['Eva']]);
+    });
+
+    test('names the rule or the orElse that would now refuse the step', async () => {
+      const [rule, guard] = ['SELECT 1 FROM account', 'SELECT 1 FROM class WHERE id = 2 AND seats > 0'];
+      const write = "INSERT INTO audit VALUES ('sold')";
+      const { source, sql, plan } = await approve([write], {
+        authorize: [
+          { sql: 'SELECT 1', parameters: {}, message: 'Never.' },
+          { sql: rule, parameters: {}, message: 'No account.' },
+        ],
+        statements: [
+          { sql: write, parameters: {}, orElse: 'Never.' },
+          { sql: guard, parameters: {}, orElse: 'Full.' },
+        ],
+      });
+      const reasons = async () => (await engine.apply(source, plan)).conflicts?.map(({ reason }) => reason);
+      expect(await engine.conflictsOf(source, plan)).toMatchObject({ kind: 'applied' });
+      await sql('UPDATE class SET seats = 0');
+      expect(await reasons()).toEqual(['would now stop halfway: Full.']);
+      await sql('DELETE FROM account');
+      expect(await reasons()).toEqual(['is no longer authorized: No account.']);
+      expect(await sql('SELECT * FROM audit')).toEqual([]);
     });
 
     const authorize = [{ sql: "SELECT 1 FROM account WHERE email LIKE 'ana@%'", parameters: {} }];

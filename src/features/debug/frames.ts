@@ -2,8 +2,10 @@ import { basename } from 'node:path';
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { isObject } from '../../base/json';
 import { t } from '../../base/l10n';
+import type { Path } from '../../base/problems';
 import { summarize } from '../../base/text';
 import { argumentSummary, type Call } from '../../core/log/calls';
+import type { ToolStep } from '../../core/log/turns';
 import { authorLabel, callState, statusLabels } from '../../views/labels';
 import type { AgentLines } from './breakpoints/agent-lines';
 import type { Position } from './position';
@@ -29,7 +31,7 @@ export function framesOf(position: Position, lines: AgentLines, file: string): D
     column: 1,
   });
   const name = t`Turn ${turns.indexOf(turn) + 1}: ${summarize(turn.event.text, 80)}`;
-  const frames = [{ id: turnFrame, name, ...at(lines.line(['system'])) }];
+  const frames = [{ id: turnFrame, name, ...at(lines.promptLine()) }];
   return place === turn
     ? frames
     : [{ id: stepFrame, name: stepName(position), ...at(stepLine(position, lines)) }, ...frames];
@@ -81,5 +83,14 @@ function stepLine(position: Position, lines: AgentLines): number {
     invalid_output: ['output'],
   };
   const keys = hold?.stop.at === 'approval' ? ['approval', 'sql'] : (keysByOutcome[call.record?.outcome ?? ''] ?? []);
-  return lines.lineOfTool(call.call.name, ...keys) ?? lines.line(['tools']);
+  const places = [...(hold?.stop.at === 'approval' ? [] : placesInLists(call)), ...keys.map((key) => [key])];
+  return lines.lineOfTool(call.call.name, ...places) ?? lines.line(['tools']);
+}
+
+/** The rule that refused the call, or the statement that stopped it. */
+function placesInLists({ record, tool }: ToolStep): Path[] {
+  const statements = record?.sql?.statements ?? [];
+  if (record?.rolledBack) return [['sql', statements.length - 1, 'orElse']];
+  const rule = tool?.authorize?.findIndex(({ sql }) => sql === statements[0]) ?? -1;
+  return record?.outcome === 'unauthorized' && rule >= 0 ? [['authorize', rule, 'sql']] : [];
 }

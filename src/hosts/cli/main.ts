@@ -26,7 +26,7 @@ program
   .command('init')
   .description('create an example, or an agent for a database')
   .argument('[dir]', 'the folder to create it in', '.')
-  .option('--example <name>', 'gym (the default) or contracts')
+  .option('--example <name>', 'gym (the default), contracts or shop')
   .addOption(
     new Option('--database <file|url>', 'a SQLite file or PostgreSQL URL to write an agent file for').conflicts(
       'example',

@@ -40,12 +40,16 @@ export class AgentLines {
     return place && { line: this.lineOf(place.node), tools: tools ?? [] };
   }
 
-  /** The first of these keys that the tool's entry has, else its first line. A tool that is gone has none. */
-  lineOfTool(name: string, ...keys: string[]): number | undefined {
+  /** The first of these places that the tool's entry has, else its first line. A tool that is gone has none. */
+  lineOfTool(name: string, ...places: Path[]): number | undefined {
     const entry = this.agent?.origins.get(name)?.entry;
     if (entry === undefined) return undefined;
-    const key = keys.find((each) => this.exact(['tools', entry, each]).key);
-    return this.line(key ? ['tools', entry, key] : ['tools', entry]);
+    const paths = places.map((place) => ['tools', entry, ...place]);
+    return this.line(paths.find((path) => this.exact(path).key) ?? ['tools', entry]);
+  }
+
+  promptLine(): number {
+    return this.line([this.source.document.has('systemFile') ? 'systemFile' : 'system']);
   }
 
   /** A path that is not in the file is placed at the nearest value that is. A program has all its steps in one. */

@@ -72,6 +72,7 @@ export function registerNewAgents(services: Services, chat: ChatPanel): Commands
   return {
     createExample: () => create('gym', 'gimnasio'),
     createContractsExample: () => create('contracts', 'contratos'),
+    createShopExample: () => create('shop', 'shop'),
     async createAgentFromDatabase(target: unknown) {
       if (!(target instanceof vscode.Uri)) {
         const kinds = [
