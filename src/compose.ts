@@ -6,6 +6,7 @@ import type { ListTools } from './agent-file/resolve-tools';
 import { inspectingSaved, savedDatabaseOf, savedServerOf } from './agent-file/saved-server';
 import { UserError } from './base/errors';
 import { t } from './base/l10n';
+import type { Problem } from './base/problems';
 import { Controller } from './conversation/controller';
 import { type ModelOption, optionFor } from './conversation/models/model-options';
 import type { AssembledAgent, OpenAgent } from './conversation/open-agent';
@@ -51,6 +52,8 @@ export interface Host {
   endpoints?: Endpoints;
   /** Asked for a database's password or URL when nothing else gives it. */
   databaseSecrets?: DatabaseSecrets;
+  /** Gets the problems of an agent that runs all the same, each time that its file is read. */
+  onProblems?(problems: Problem[]): void;
   /** One validator for several agents, which then outlives each of them. */
   schemas?: WorkerSchemas;
   proxy?(): { url?: string; noProxy?: string[] } | undefined;
@@ -138,7 +141,11 @@ function assembleAgent(file: string, host: Host, storage: Storage): AssembledAge
   const inspectTyped = inspectingSaved(file, database);
   const { sealer } = conversations;
   const ports: ControllerPorts = {
-    load: () => loadAgent(file, { database, schemas, listTools }),
+    async load() {
+      const checked = await loadAgent(file, { database, schemas, listTools });
+      if (checked.agent) host.onProblems?.(checked.problems);
+      return checked;
+    },
     store: conversations,
     database,
     providers: providers.byName,

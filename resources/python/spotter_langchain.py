@@ -14,7 +14,7 @@ from langchain_core.tools import BaseTool
 from langchain_core.tools.base import get_all_basemodel_annotations
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from spotter_results import Reply, content_of
+from spotter_results import Reply, content_of, leave_out
 
 
 class Context(dict[str, object]):
@@ -32,9 +32,13 @@ class LangChainTool:
         coroutine = getattr(tool, "coroutine", tool._arun if type(tool)._arun is not BaseTool._arun else None)
         self.is_async = coroutine is not None
         self.function: Callable[..., Any] = coroutine or getattr(tool, "func", None) or tool._run
-        offered = convert_to_openai_tool(tool)["function"]
-        schema = offered.get("parameters", {"type": "object", "properties": {}})
-        self.spec = {"name": tool.name, "description": tool.description, "input": schema, "framework": "LangChain"}
+        self.spec: dict[str, Any] = {"name": tool.name, "description": tool.description, "framework": "LangChain"}
+        try:
+            offered = convert_to_openai_tool(tool)["function"]
+            self.spec["input"] = offered.get("parameters", {"type": "object", "properties": {}})
+        except Exception as error:
+            reason = str(error).partition("\n")[0].rstrip(".")
+            leave_out(self, f"Its schema could not be read: {reason}. Correct the types of its arguments.")
 
     def call(self, arguments: dict[str, Any], context: dict[str, object]) -> Reply | Awaitable[Reply]:
         call_id, config = f"call_{uuid.uuid4().hex}", {"configurable": dict(context)}

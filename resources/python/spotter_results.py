@@ -28,6 +28,11 @@ class Tool(Protocol):
     def call(self, arguments: dict[str, Any], context: dict[str, object]) -> Reply | Awaitable[Reply]: ...
 
 
+def leave_out(tool: Tool, reason: str) -> None:
+    name = tool.spec["name"]
+    tool.spec = {"name": name, "input": {}, "flaw": f"The tool {name} is left out. {reason}"}
+
+
 def content_of(content: object) -> Reply:
     """The text and images of content blocks, as Strands or LangChain writes them."""
     texts, images = [], []

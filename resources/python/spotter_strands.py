@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args, get_type_hints
 
 from spotter_results import Reply, content_of, print_trace
 from spotter_sources import LoadError
@@ -24,6 +24,8 @@ class DecoratedTool:
         self.tool = tool
         self.function: Callable[..., Any] = getattr(tool, "__wrapped__", tool)
         self.spec = spec_of(tool.tool_name, tool.tool_spec)
+        if names := taking_none(self.function):
+            self.spec["takesNull"] = names
 
     async def call(self, arguments: dict[str, Any], context: dict[str, object]) -> Reply:
         last: Mapping[str, Any] = {}
@@ -60,6 +62,17 @@ class SpecTool:
         return awaited() if inspect.isawaitable(result) else reply_of(result)
 
 
+def taking_none(function: Callable[..., Any]) -> list[str]:
+    """The optional parameters for which None is not the same as leaving them out."""
+    hints = get_type_hints(function)
+    return [
+        name
+        for name, parameter in inspect.signature(function).parameters.items()
+        if type(None) in get_args(hints.get(name))
+        if parameter.default is not None and parameter.default is not parameter.empty
+    ]
+
+
 def spec_of(name: str, spec: Mapping[str, Any]) -> dict[str, Any]:
     found = {"name": name, "description": spec["description"], "input": schema_in(spec["inputSchema"])}
     if "outputSchema" in spec:
@@ -67,8 +80,9 @@ def spec_of(name: str, spec: Mapping[str, Any]) -> dict[str, Any]:
     return found
 
 
-def schema_in(wrapped: Mapping[str, object]) -> object:
-    return wrapped.get("json", wrapped)
+def schema_in(wrapped: object) -> object:
+    schema = wrapped.get("json", wrapped) if isinstance(wrapped, Mapping) else wrapped
+    return {} if schema is None or schema is True else schema
 
 
 def tool_use(name: str, arguments: object) -> ToolUse:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import inspect
+import json
 import sys
 from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-from spotter_results import Reply, Tool, failure_of
+from spotter_results import Reply, Tool, failure_of, leave_out
 from spotter_sources import LoadError
 from spotter_strands import DecoratedTool, SpecTool
 
@@ -23,7 +24,8 @@ class ToolModule:
         for tool in tools_in(module):
             name = tool.spec["name"]
             if self.tools.setdefault(name, tool).function != tool.function:
-                raise LoadError(f"{file}: Two tools are named {name}. Rename one.")
+                # Either may be the one that is meant, so neither runs.
+                leave_out(self.tools[name], f"{file}: Two tools are named {name}. Rename one.")
         if not self.tools:
             raise LoadError(
                 f"{file} has no tools. Put @tool (from strands or langchain_core.tools) above a top-level function, "
@@ -41,6 +43,13 @@ class ToolModule:
             return failure_of(error)
 
     def _describe(self, tool: Tool) -> dict[str, object]:
+        for key in {"input", "output"} & tool.spec.keys():
+            # JSON has no infinity, which a default or a limit can be.
+            text = json.dumps(tool.spec[key], default=str)
+            tool.spec[key] = json.loads(text, parse_constant=lambda _: None)
+            if not isinstance(tool.spec[key], dict):
+                leave_out(tool, f"Its {key} schema is not a dict. Write it as a JSON Schema.")
+                break
         code = getattr(inspect.unwrap(tool.function), "__code__", None)
         return {**tool.spec, "line": code.co_firstlineno} if code and code.co_filename == self.file else tool.spec
 

@@ -1,6 +1,6 @@
 import { own } from '../base/json';
 import { t } from '../base/l10n';
-import type { Flaw, Path, Schemas } from '../base/problems';
+import type { Flaw, Path } from '../base/problems';
 import { suggestion } from '../base/suggest';
 import { legalName } from '../core/loop/request';
 import type { ModelSettings, ProviderName } from '../core/ports/model';
@@ -28,17 +28,8 @@ export function placeToolFlaws({ name, enabled, origin }: DeclaredTool, entry: A
 }
 
 /** The rules of an agent file that its JSON Schema cannot state, short of those that need the database. */
-export async function entryFlaws(
-  entry: AgentEntry,
-  { tools, isComplete }: ResolvedTools,
-  schemas: Schemas,
-  dialect: Dialect,
-): Promise<Flaw[]> {
+export function entryFlaws(entry: AgentEntry, { tools, isComplete }: ResolvedTools, dialect: Dialect): Flaw[] {
   const used = tools.filter((tool) => !tool.origin.code || tool.enabled !== false);
-  const written = used.flatMap((tool) =>
-    (['input', 'output'] as const).flatMap((key) => (tool[key] ? [{ tool, key, schema: tool[key] }] : [])),
-  );
-  const reviews = await schemas.review(written.map(({ schema }) => schema));
   // A source that has not been started has no tools yet, so what its entry says counts too.
   const unlisted = isComplete ? [] : (entry.tools ?? []).flatMap((each) => [each, ...Object.values(each.tools ?? {})]);
   const contextNames = [...Object.keys(entry.context ?? {}), ...namesSetBy([...tools, ...unlisted])];
@@ -46,18 +37,10 @@ export async function entryFlaws(
     ...modelFlaws(entry),
     ...programFlaws(entry),
     ...(isComplete ? choiceFlaws(entry, tools) : []),
-
-    ...written.flatMap(({ tool, key }, index) =>
-      placeToolFlaws(
-        tool,
-        entry,
-        (reviews[index] ?? []).map((flaw) => ({ ...flaw, path: [key, ...flaw.path] })),
-      ),
-    ),
     ...used.flatMap((tool, index) =>
       placeToolFlaws(tool, entry, [
         ...toolFlaws(tool, used.slice(0, index)),
-        ...parameterFlaws(tool, contextNames, dialect),
+        ...(tool.unusable ? [] : parameterFlaws(tool, contextNames, dialect)),
       ]),
     ),
   ];
@@ -126,7 +109,7 @@ function choiceFlaws({ toolChoice }: AgentEntry, tools: ToolEntry[]): Flaw[] {
   ];
 }
 
-function toolFlaws({ name, input }: ToolEntry, earlier: ToolEntry[]): Flaw[] {
+function toolFlaws({ name }: ToolEntry, earlier: ToolEntry[]): Flaw[] {
   const flaws: Flaw[] = [];
   if (!name || legalName(name) !== name) {
     const fixed = legalName(withoutAccents(name)) || 'my_tool';
@@ -137,10 +120,6 @@ function toolFlaws({ name, input }: ToolEntry, earlier: ToolEntry[]): Flaw[] {
       path: ['name'],
       message: t`There is already a tool named "${name}". Rename or remove one of the two.`,
     });
-  }
-  if (input && input.type !== 'object') {
-    const message = t`input must describe an object. Give it "type: object", and list the arguments under "properties".`;
-    flaws.push({ path: ['input', 'type'], message });
   }
   return flaws;
 }

@@ -1,6 +1,8 @@
 import { isObject } from '../base/json';
 import { t } from '../base/l10n';
 import type { Flaw, Path } from '../base/problems';
+import { normalizeInput } from '../base/schema/normalize';
+import { entriesOf } from '../base/schema/parts';
 import { suggestion } from '../base/suggest';
 import { fieldsOf } from '../base/template';
 import type { StatementFacts } from '../core/ports/engine';
@@ -43,7 +45,7 @@ export function statementsOf(tool: DeclaredTool): Statement[] {
 }
 
 export function argumentNames(tool: Pick<ToolEntry, 'input'>): string[] {
-  return Object.keys(isObject(tool.input?.properties) ? tool.input.properties : {});
+  return entriesOf(tool.input && normalizeInput(tool.input).properties).map(([name]) => name);
 }
 
 /** SQL that could not be checked may write. */

@@ -83,6 +83,7 @@ export interface DeclaredTool extends ToolEntry {
   kind: Tool['kind'];
   origin: Origin;
   revision?: string;
+  unusable?: true;
   /** Its entry's rules, and then its own. `path` is a rule's place within the entry. */
   rules: (Rule & { path: Path })[];
   hidden?: HiddenColumns;
@@ -113,6 +114,7 @@ function toolOf(declared: DeclaredTool, writes: boolean, engine: EngineName | un
     input: declared.input ?? noArguments,
     ...(engine && { engine }),
     enabled: declared.enabled ?? true,
+    ...(declared.unusable && { unusable: declared.unusable }),
     approval: declared.approval ?? ((writes && kind === 'sql') || !staysInDatabase[kind] ? 'ask' : 'never'),
   };
   const tail = {

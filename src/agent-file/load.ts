@@ -11,6 +11,7 @@ import type { Engine, Inspection } from '../core/ports/engine';
 import { dialectOf } from '../data/dialects';
 import { unusableNotes } from '../data/sql/unusable';
 import { entryFlaws, placeToolFlaws } from './check-entry';
+import { withSchemasChecked } from './check-schemas';
 import { resultSourceOf, sqlFlaws, toolWrites } from './check-sql';
 import { databaseFlaws, databaseOf, databasePlace, withoutQuotedLogin } from './database';
 import { type AgentEntry, agentOf } from './definition';
@@ -55,23 +56,19 @@ export async function checkAgent(
   if (entry.program?.env) entry.program.env = placeholders.inTable(entry.program.env, ['program', 'env']);
   const written = [...(read.warnings ?? []), ...databaseFlaws(entry), ...placeholders.flaws];
   if (written.some(({ warning }) => !warning)) return { problems: source.locateAll(written) };
-  const [resolved, prompt] = await Promise.all([resolveTools(file, entry, listTools), promptOf(file, entry)]);
+  const [listed, prompt] = await Promise.all([resolveTools(file, entry, listTools), promptOf(file, entry)]);
+  const resolved = await withSchemasChecked(listed, entry, schemas);
   const { tools } = resolved;
   const databaseSource = databaseOf(file, entry);
   const dialect = dialectOf(databaseSource?.engine);
   const statements = tools.map((tool) => statementsToCheck(tool, dialect));
-  const [flaws, inspection] = await Promise.all([
-    entryFlaws(entry, resolved, schemas, dialect).then((found) => [
-      ...written,
-      ...prompt.flaws,
-      ...resolved.flaws,
-      ...found,
-    ]),
-    database.inspect(databaseSource, statements).catch((error: unknown): Inspection | UserError => {
+  const flaws = [...written, ...prompt.flaws, ...resolved.flaws, ...entryFlaws(entry, resolved, dialect)];
+  const inspection = await database
+    .inspect(databaseSource, statements)
+    .catch((error: unknown): Inspection | UserError => {
       if (error instanceof UserError) return error;
       throw error;
-    }),
-  ]);
+    });
   if (inspection instanceof UserError) {
     const flaw: Flaw = {
       path: databasePlace(entry),
@@ -83,6 +80,8 @@ export async function checkAgent(
   }
   const { tables, facts, name, warnings = [] } = inspection;
   for (const [index, tool] of tools.entries()) {
+    // Its arguments are not known, and its templates may name them.
+    if (tool.unusable) continue;
     const found = [
       ...sqlFlaws(tool, facts[index] ?? [], databaseSource && tables, dialect),
       ...revealFlaws(tool, tables),

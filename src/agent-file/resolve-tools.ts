@@ -46,17 +46,34 @@ export async function resolveTools(file: string, entry: AgentEntry, listTools: L
   const parts = await Promise.all(
     (entry.tools ?? []).map((written, index) => resolveEntry(file, written, index, database, listTools)),
   );
-  const all = parts.flatMap((part) => part.tools);
-  // A tool that is turned off must not hide another of the same name.
-  const isShadowed = (tool: DeclaredTool): boolean =>
-    tool.enabled === false && all.some((other) => other.name === tool.name && other.enabled !== false);
+  const { tools, flaws } = withoutNamesakes(parts.flatMap((part) => part.tools));
   return {
-    tools: all.filter((tool) => !isShadowed(tool)),
-    flaws: parts.flatMap((part, index) =>
-      part.flaws.map((flaw) => ({ ...flaw, path: ['tools', index, ...flaw.path] })),
-    ),
+    tools,
+    flaws: [
+      ...parts.flatMap((part, index) => part.flaws.map((flaw) => ({ ...flaw, path: ['tools', index, ...flaw.path] }))),
+      ...flaws,
+    ],
     isComplete: parts.every((part) => part.isComplete),
   };
+}
+
+/** A name goes to an enabled tool: the one that is written in the file, else the first. Code and servers give way. */
+function withoutNamesakes(all: DeclaredTool[]): Pick<ResolvedTools, 'tools' | 'flaws'> {
+  const rank = ({ enabled, origin }: DeclaredTool): number => (enabled === false ? 2 : 0) + (origin.code ? 1 : 0);
+  const owners = new Map(
+    all
+      .toSorted((one, other) => rank(one) - rank(other))
+      .reverse()
+      .map((tool) => [tool.name, tool]),
+  );
+  const givesWay = (tool: DeclaredTool): boolean =>
+    owners.get(tool.name) !== tool && (!!tool.origin.code || rank(tool) > rank(owners.get(tool.name) ?? tool));
+  const flaws = all.filter(givesWay).flatMap(({ name, enabled, origin: { entry, code } }): Flaw[] => {
+    if (!code || enabled === false) return [];
+    const message = t`The tool ${code.name} is left out, because there is already a tool named "${name}". Rename one of the two, or turn one off with tools: { ${name}: { enabled: false } }.`;
+    return [{ path: ['tools', entry, code.source.kind], message, warning: true, code: 'leftOut' }];
+  });
+  return { tools: all.filter((tool) => !givesWay(tool)), flaws };
 }
 
 async function resolveEntry(
@@ -88,7 +105,9 @@ async function resolveEntry(
     const found = await list(source, database);
     const all = (found ?? []).map((tool) => codeTool(tool, source, written, entry));
     const leftOut = (found ?? []).flatMap(({ flaw }, at) =>
-      flaw && all[at]?.enabled !== false ? { path: [kind], message: flaw, warning: true } : [],
+      flaw && all[at]?.enabled !== false
+        ? { path: [kind], message: flaw, warning: true, code: 'leftOut' as const }
+        : [],
     );
     const tools = all.filter((_, at) => !found?.[at]?.flaw);
     if (found) flaws.push(...leftOut, ...unknownNames(written, all), ...sharedSets(written, all));
@@ -119,17 +138,17 @@ function sourceOf(
 }
 
 function codeTool(
-  { line, framework, ...found }: FoundTool,
+  { line, framework, takesNull, ...found }: FoundTool,
   source: ToolSource,
   written: WrittenTool,
   entry: number,
 ): DeclaredTool {
   // Python and MCP allow names that providers do not.
-  const name = legalName(withoutAccents(found.name));
+  const name = legalName(withoutAccents(found.name)) || 'tool';
   const shared: ToolRules = Object.fromEntries(
     Object.entries(written).filter(([key]) => key !== 'tools' && codeRules.includes(key)),
   );
-  const origin = { entry, code: { source, name: found.name, line, framework } };
+  const origin = { entry, code: { source, name: found.name, line, framework, takesNull } };
   const particular = own(written.tools ?? {}, name);
   // A tool's own rules must not lift its entry's.
   const rules = [...rulesOf(written, []), ...rulesOf(particular, ['tools', name])];

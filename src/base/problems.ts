@@ -25,8 +25,8 @@ export interface Problem {
   length: number;
   severity: 'error' | 'warning';
   message: string;
-  /** Present where a host can offer a fix. `login`: the database lacks its password or its URL. */
-  code?: 'login';
+  /** `login`: the database lacks its password or its URL. `leftOut`: it costs one tool, and the agent still runs. */
+  code?: 'login' | 'leftOut';
 }
 
 export class BadFile extends UserError {
@@ -50,8 +50,9 @@ export function formatProblem({ file, line, column, severity, message }: Problem
   return `${file}:${line}:${column}: ${severity === 'warning' ? 'warning: ' : ''}${message}`;
 }
 
+/** Those that keep the file from being used. */
 export function errorsAmong(problems: Problem[]): Problem[] {
-  return problems.filter((problem) => problem.severity === 'error');
+  return problems.filter(({ severity, code }) => severity === 'error' && code !== 'leftOut');
 }
 
 export interface SchemaLimits {
@@ -59,9 +60,23 @@ export interface SchemaLimits {
   signal?: AbortSignal;
 }
 
+export interface SchemaToReview {
+  schema: JsonObject;
+  /** It describes a tool's arguments, which are an object. */
+  isInput?: boolean;
+}
+
+export interface SchemaFlaw extends Flaw {
+  /**
+   * `ignored`: a part has no effect. `conflict`: a part can never be met, but the whole can. `unmeetable`: the whole
+   * cannot. `unusable`: no value can be checked against it.
+   */
+  kind: 'ignored' | 'conflict' | 'unmeetable' | 'unusable';
+}
+
 export interface Schemas {
   /** What is wrong with a value. `noun` names the whole of it in messages. Nothing is coerced. */
   validate(schema: JsonObject, value: Json, noun: string, limits?: SchemaLimits): Promise<Flaw[]>;
   /** What is wrong with each schema itself. */
-  review(schemas: JsonObject[]): Promise<Flaw[][]>;
+  review(schemas: SchemaToReview[]): Promise<SchemaFlaw[][]>;
 }

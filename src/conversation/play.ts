@@ -1,5 +1,7 @@
 import { isObject, type Json, type JsonObject } from '../base/json';
 import { t } from '../base/l10n';
+import { normalize } from '../base/schema/normalize';
+import { referredTo } from '../base/schema/parts';
 import { findTool, type Setup } from '../core/log/setup';
 import type { Controller } from './controller';
 import { typedCall } from './typed-call';
@@ -17,13 +19,9 @@ const blanks = new Map<Json, Json>(Object.entries({ string: '', integer: 0, numb
 const maxValues = 200;
 const maxDepth = 5;
 
-function referredTo(root: JsonObject, reference: string): Json | undefined {
-  const path = reference.split('/').slice(1);
-  return path.reduce((at: Json | undefined, key) => (isObject(at) ? at[key] : undefined), root);
-}
-
 /** A value of the schema's shape: a default or a first choice where it has one, and a blank otherwise. */
-export function skeletonOf(root: JsonObject): Json {
+export function skeletonOf(declared: JsonObject): Json {
+  const root = normalize(declared);
   let room = maxValues;
   const fill = (schema: Json | undefined, depth: number): Json => {
     if (!isObject(schema) || depth > maxDepth || room-- <= 0) return null;
@@ -35,6 +33,7 @@ export function skeletonOf(root: JsonObject): Json {
       const properties = Object.entries(isObject(schema.properties) ? schema.properties : {});
       return Object.fromEntries(properties.map(([name, property]) => [name, fill(property, depth + 1)]));
     }
+    if (Array.isArray(schema.prefixItems)) return schema.prefixItems.map((item) => fill(item, depth + 1));
     if (type === 'array') return schema.items ? [fill(schema.items, depth + 1)] : [];
     const options = [schema.anyOf ?? schema.oneOf ?? schema.allOf].flat();
     const option = options.find((each) => isObject(each) && each.type !== 'null');

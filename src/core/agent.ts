@@ -3,14 +3,14 @@ import { type Context, mayWrite, type Setup } from './log/setup';
 import type { DatabaseSource } from './ports/database-source';
 import type { Program } from './ports/program';
 import type { TableInfo } from './ports/table-info';
-import type { FrameworkName, ToolSource } from './ports/tool-host';
+import type { FoundTool, ToolSource } from './ports/tool-host';
 
 /** Where a tool comes from. It is not logged: a server's entry can hold secrets. */
 export interface Origin {
   /** The index of its entry under `tools`. */
   entry: number;
-  /** For code: its source, the name that it has there, its line and its framework. */
-  code?: { source: ToolSource; name: string; line?: number; framework?: FrameworkName };
+  /** For code: its source, the name that it has there, and what else was found there. */
+  code?: { source: ToolSource; name: string } & Pick<FoundTool, 'line' | 'framework' | 'takesNull'>;
 }
 
 /** An agent file, read and checked. */
@@ -37,7 +37,7 @@ export function onlyReads({ setup, program }: Partial<Agent>): boolean {
   return setup !== undefined && !program && !setup.tools.some((tool) => tool.enabled && mayWrite(tool));
 }
 
-/** `agent` is absent when any problem is an error. */
+/** `agent` is absent when any problem is an error that costs more than one tool. */
 export interface CheckedAgent {
   agent?: Agent;
   problems: Problem[];

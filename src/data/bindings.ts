@@ -1,4 +1,5 @@
 import { isBigInteger, isObject, type Json, type JsonObject, own } from '../base/json';
+import { normalizeInput } from '../base/schema/normalize';
 import { fillTemplate } from '../base/template';
 import type { Cell } from '../core/log/rows';
 import type { ContextValues } from '../core/log/set-values';
@@ -8,7 +9,8 @@ import { cellIn, isSecretIn, secretMark } from './context-values';
 import { dialectOf } from './dialects';
 
 export function propertiesOf(tool: Tool): JsonObject {
-  return isObject(tool.input.properties) ? tool.input.properties : {};
+  const { properties } = normalizeInput(tool.input);
+  return isObject(properties) ? properties : {};
 }
 
 /** The types that an argument's schema allows by name. */

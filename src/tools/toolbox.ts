@@ -26,6 +26,7 @@ import { runTool } from './kinds';
 import { noteWrittenSecrets } from './secret-rows';
 import { explainMissing } from './sets';
 import { listFlaws, problemForModel, problemForPerson } from './validation/input-problems';
+import { withoutRefusedNulls } from './validation/null-arguments';
 
 /** A call's row changes are one line of the log, which every view reads whole. */
 const maxChangeMegabytes = 64;
@@ -51,12 +52,13 @@ export class Toolbox implements Tools {
   }
 
   async admit(tool: Tool, call: Call, scope: CallScope): Promise<{ checks: Check[] } | { refusal: CallResult }> {
+    let input: Json;
     try {
       const problem = await problemForModel(tool, call, this.parts.schemas, limitsOf(scope));
       if (problem) return { refusal: failedCheck('input', 'invalid_input', problem) };
+      input = await this.argumentsOf(tool, call, scope);
     } catch (error) {
-      const unfinished = describeUnfinished(outcomeOfError(error), `Checking the arguments of ${tool.name}`, scope);
-      return { refusal: failedAt('input', unfinished) };
+      return { refusal: failedAt('input', describeUnchecked(error, tool, scope)) };
     }
     const checks: Check[] = [{ name: 'input', state: 'passed' }];
 
@@ -70,7 +72,7 @@ export class Toolbox implements Tools {
     checks.push({ name: 'authenticated', state: needed.length > 0 ? 'passed' : 'not_needed' });
 
     for (const rule of tool.authorize ?? []) {
-      const refusal = await this.refusalBy(rule, tool, call.input, scope);
+      const refusal = await this.refusalBy(rule, tool, input, scope);
       if (refusal) return { refusal: { ...refusal, checks: [...checks, ...refusal.checks] } };
     }
     return { checks: [...checks, { name: 'authorized', state: tool.authorize ? 'passed' : 'not_needed' }] };
@@ -78,7 +80,10 @@ export class Toolbox implements Tools {
 
   async execute(tool: Tool, call: Call, scope: CallScope): Promise<CallResult> {
     const runScope = this.runScope(scope);
-    const execution = await runTool(tool, call.input, runScope);
+    const execution = await this.argumentsOf(tool, call, scope).then(
+      (input) => runTool(tool, input, runScope),
+      (error: unknown) => describeUnchecked(error, tool, scope),
+    );
     const { structured, taken, ...result } = this.sealSecrets(tool, execution, runScope.context);
     if (structured === undefined) return { ...result, checks: [{ name: 'ran', state: 'failed' }] };
     if (charactersIn(result.rows) > maxLoggedRowBytes) result.rows = undefined;
@@ -95,6 +100,12 @@ export class Toolbox implements Tools {
       ...(taken && { set: sealValues(taken, this.parts.sealer) }),
       checks: [ran, { name: 'output', state: tool.output ? 'passed' : 'not_needed' }],
     };
+  }
+
+  /** What the tool and its rules get. */
+  private argumentsOf(tool: Tool, { input }: Call, scope: CallScope): Promise<Json> {
+    const kept = this.agent.origins.get(tool.name)?.code?.takesNull;
+    return withoutRefusedNulls(tool, input, this.parts.schemas, limitsOf(scope), kept);
   }
 
   /** Apply runs a write again and needs its secrets for that, so they are stored encrypted. */
@@ -157,6 +168,10 @@ export class Toolbox implements Tools {
       secrets: noteWrittenSecrets(noteSecretsIn(new Secrets(), context), scope.data),
     };
   }
+}
+
+function describeUnchecked(error: unknown, { name }: Tool, scope: CallScope): Execution {
+  return describeUnfinished(outcomeOfError(error), `Checking the arguments of ${name}`, scope);
 }
 
 function limitsOf({ setup, signal }: CallScope): SchemaLimits {

@@ -1,5 +1,8 @@
-import { parseJson } from '../base/json';
+import { isObject, type Json, type JsonObject, parseJson } from '../base/json';
 import { t } from '../base/l10n';
+import { mergeBranches } from '../base/schema/merge-branches';
+import { normalizeInput } from '../base/schema/normalize';
+import { entriesOf, listOf, referredTo } from '../base/schema/parts';
 
 /** One argument of a tool, as a form shows it. */
 export interface FormField {
@@ -20,10 +23,18 @@ interface Property {
   default?: unknown;
 }
 
-export function formFields(schema: { properties?: unknown; required?: unknown }): FormField[] {
-  return Object.entries((schema.properties ?? {}) as Record<string, Property>).map(([name, property]) => {
+export function formFields(declared: JsonObject): FormField[] {
+  const root = normalizeInput(declared);
+  const schema = mergeBranches(root);
+  const allowed = entriesOf(schema.properties).filter(([, shape]) => shape !== false);
+  return allowed.map(([name, shape]) => {
+    const property: Property = plainShape(shape, root);
     const types = [property.type ?? []].flat().filter((type) => type !== 'null');
-    const values = property.enum ?? (types.join() === 'boolean' ? [true, false] : undefined);
+    const values = Array.isArray(property.enum)
+      ? property.enum
+      : types.join() === 'boolean'
+        ? [true, false]
+        : undefined;
     const isNumber = types.length > 0 && types.every((type) => type === 'number' || type === 'integer');
     const kind = values
       ? 'json'
@@ -41,6 +52,14 @@ export function formFields(schema: { properties?: unknown; required?: unknown })
       placeholder: property.default === undefined ? typesText(types) : t`default: ${JSON.stringify(property.default)}`,
     };
   });
+}
+
+/** With what it refers to, or with its only alternative to null, as pydantic writes an optional value. */
+function plainShape(shape: Json | undefined, root: JsonObject, stepsLeft = 5): JsonObject {
+  if (!isObject(shape) || stepsLeft === 0) return {};
+  const options = listOf(shape.anyOf ?? shape.oneOf ?? shape.allOf).filter((each) => Object(each).type !== 'null');
+  const inner = referredTo(root, shape.$ref) ?? (options.length === 1 ? options[0] : undefined);
+  return { ...plainShape(inner, root, stepsLeft - 1), ...shape };
 }
 
 function typesText([first = '', ...others]: string[]): string {

@@ -13,7 +13,7 @@ const gym = readFileSync('resources/examples/gym/gimnasio.agent.yaml', 'utf8');
 async function problemsIn(text: string, check = open(copyGym(scratchFolder())).check) {
   const { agent, problems } = await check(text);
   const lines = text.split('\n');
-  expect(agent === undefined).toBe(problems.some(({ severity }) => severity === 'error'));
+  expect(agent === undefined).toBe(problems.some(({ severity, code }) => severity === 'error' && code !== 'leftOut'));
   return problems.map(({ line, column, length, severity, message }) => ({
     severity,
     message,
@@ -46,8 +46,8 @@ describe('a wrong agent file gives the place, the cause and a likely fix', () =>
     ['name: cancelar_inscripcion', 'name: cancelar inscripción', 'cancelar inscripción', /Try "cancelar_inscripcion"/],
     ['rutina_id: { type: string,', 'rutina_id: { type: strng,', 'strng', /Did you mean "string"\?/],
     ['required: [rutina_id]', 'required: rutina_id', 'rutina_id', /required must be a list/],
-    ['minLength: 1', 'pattern: "(a"', '"(a"', /Invalid regular expression/],
-    ['      type: object\n', '', 'input', /"type: object"/],
+    ['minLength: 1', 'pattern: "(a"', '"(a"', /no regular expression/],
+    ['      type: object\n', '      type: string\n', 'string', /"type: object"/],
     [
       'FROM rutinas WHERE rutina_id',
       'FROM rutina WHERE rutina_id',

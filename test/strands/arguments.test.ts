@@ -69,8 +69,8 @@ test.each(formats)('%s: a 64-bit id is exact or refused', async (format) => {
 /** For each format, a value that meets it, and then those that do not. */
 const samples = {
   date: ['2024-02-29', '2023-02-29', '2024-04-31', '20240101', '2024-01-01\n'],
-  time: ['23:59:60Z', '10:00:00', '24:00:00Z'],
-  'date-time': ['2000-02-29 10:00:00.5+02:00', '1900-02-29T10:00:00Z', '2024-01-01T10:00:00'],
+  time: ['23:59:60Z', '10:00', '24:00:00Z'],
+  'date-time': ['2000-02-29 10:00:00.5+02:00', '1900-02-29T10:00:00Z', '2024-01-01'],
   'iso-time': ['10:00:00', '10:60:00'],
   'iso-date-time': ['2024-01-01T10:00:00', '2024-01-01'],
   duration: ['P1DT2H', 'P', 'P1.5D'],

@@ -1,25 +1,110 @@
 import { expect, test } from 'vitest';
-import { compile } from '../../src/tools/validation/schema-compiler';
+import { normalize, normalizeInput } from '../../src/base/schema/normalize';
+import { skeletonOf } from '../../src/conversation/play';
+import { grammarSchema } from '../../src/providers/local/llama/schema';
+import { fitToolSchema, withItems } from '../../src/providers/shared/tool-schema';
+import { ajv, compile } from '../../src/tools/validation/schema-compiler';
 import { reviewSchema } from '../../src/tools/validation/schema-review';
+import { formFields } from '../../src/views/try-form';
+import { foreignSchemas, inputOf } from '../support/foreign-schemas';
+
+const text = { type: 'string' };
+const review = (schema) => reviewSchema({ schema, isInput: true });
+
+test.for(Object.entries(foreignSchemas))('%s is read as its author meant', ([, sample]) => {
+  const [input, [, good, bad]] = [inputOf(sample), sample];
+  expect(review(input).filter(({ kind }) => kind !== 'ignored')).toEqual([]);
+  const validate = compile(normalizeInput(input));
+  expect([...good, ...bad].filter((a) => validate({ a }))).toEqual(good);
+
+  const { $schema: _, ...offered } = fitToolSchema(input);
+  expect([offered.type, ajv.validateSchema(offered)]).toEqual(['object', true]);
+  expect(JSON.stringify(grammarSchema(input))).toContain('"a":');
+  expect(formFields(input).map(({ name }) => name)).toEqual(['a']);
+  expect(skeletonOf(input)).toHaveProperty('a');
+});
+
+test.for([
+  [{ $ref: '#/$defs/A', $defs: { A: { properties: { a: text }, required: ['a'] } } }],
+  [{ anyOf: [{ properties: { a: text }, required: ['a'] }] }],
+  [{ type: ['object', 'null'], properties: { a: { anyOf: [text, { type: 'null' }] } }, required: ['a'] }],
+])('the root %j is an object with its arguments', ([input]) => {
+  expect(fitToolSchema(input)).toMatchObject({ type: 'object', properties: { a: {} } });
+  expect(formFields(input)).toMatchObject([{ name: 'a', kind: 'text', placeholder: 'string' }]);
+  expect([{ a: 'x' }, {}, null, []].map((value) => compile(normalizeInput(input))(value))).toEqual([
+    true,
+    false,
+    false,
+    false,
+  ]);
+});
+
+test('a schema that needs no change is sent as it is, and OpenAI is told what a list holds', () => {
+  const input = {
+    $schema: 'http://json-schema.org/draft-07/schema#',
+    type: 'object',
+    properties: { a: { type: 'array' } },
+  };
+  expect(normalize(input)).toBe(input);
+  expect(withItems(input).properties).toEqual({ a: { type: 'array', items: {} } });
+});
+
+test.for([
+  [{ ...text, enum: [1, 2] }, 'enum', 'must be a string'],
+  [{ const: 'a', enum: ['b'] }, 'const', 'must be "b"'],
+  [{ enum: ['a'], minLength: 2 }, 'enum', 'fewer than 2'],
+  [{ type: 'number', minimum: 5, maximum: 1 }, 'minimum', 'minimum is 5, and maximum is 1'],
+  [{ type: 'integer', exclusiveMinimum: 1, exclusiveMaximum: 2 }, 'exclusiveMinimum', 'is 2'],
+  [{ ...text, minLength: 5, maxLength: 1 }, 'minLength', 'maxLength is 1'],
+  [{ type: 'array', minItems: 5, maxItems: 1 }, 'minItems', 'maxItems is 1'],
+  [{ allOf: [text, { type: 'number' }] }, '', 'different types'],
+  [{ type: 'object', properties: { b: false }, required: ['b'] }, 'properties.b', 'not allowed'],
+  [{ type: 'object', required: ['b'], additionalProperties: false }, 'required', 'not allowed'],
+  [{ type: 'array', minItems: 1, items: [{ ...text, enum: [1] }] }, 'items.0.enum', 'must be a string'],
+  [{ nullable: false, anyOf: [{ ...text, const: 1 }] }, 'anyOf.0.const', 'must be a string'],
+])('nothing meets %j, which costs the tool only if it is required', ([a, place, words]) => {
+  const flaw = {
+    path: ['properties', 'a', ...(place ? place.split('.').map((key) => (key === '0' ? 0 : key)) : [])],
+    message: expect.stringContaining(words),
+  };
+  expect(review({ properties: { a }, required: ['a'] })).toMatchObject([{ ...flaw, kind: 'unmeetable' }]);
+  expect(review({ properties: { a } })).toMatchObject([{ ...flaw, kind: 'conflict' }]);
+});
+
+test.for([
+  [{ enum: [] }, 'enum', 'its enum is empty'],
+  [{ $ref: '#/$defs/Gone' }, '$ref', 'not in this schema'],
+  [{ $ref: 'https://x.example/a.json' }, '$ref', 'not in this schema'],
+  [{ $ref: '#/properties/a' }, '$ref', 'back to itself'],
+  [{ pattern: '(a' }, 'pattern', 'no regular expression'],
+  [{ pattern: '\\A[a-z&&[^b]]' }, 'pattern', 'no regular expression'],
+  [{ nullable: true, allOf: [text], minimum: 'one' }, 'minimum', 'must be a number'],
+  [{ type: 'strng' }, 'type', 'Did you mean "string"?'],
+])('%j cannot be used', ([a, key, words]) => {
+  const flaw = { kind: 'unusable', path: ['properties', 'a', key], message: expect.stringContaining(words) };
+  expect(review({ properties: { a } })).toMatchObject([flaw]);
+});
+
+test('a definition that nothing refers to costs nothing', () => {
+  expect(review({ $defs: { A: { $ref: '#/$defs/Gone', default: 1 } } })).toEqual([]);
+});
+
+test('a default that fails is told, unless it is null', () => {
+  const flaws = review({ properties: { a: { ...text, default: 1 }, b: { ...text, default: null } } });
+  expect(flaws).toMatchObject([{ kind: 'conflict', path: ['properties', 'a', 'default'] }]);
+});
 
 test('a schema can refer to its own root, as a recursive one from zod does', () => {
   const validate = compile({ type: 'object', properties: { child: { $ref: '#' } } });
   expect([validate({ child: { child: {} } }), validate({ child: { child: 1 } })]).toEqual([true, false]);
 });
 
-test.for([
-  ['http://json-schema.org/draft-07/schema#', [['prefixItems'], ['minLenght']]],
-  ['https://json-schema.org/draft/2019-09/schema', [['prefixItems'], ['minLenght']]],
-  ['https://json-schema.org/draft/2020-12/schema', [['minLenght']]],
-])('in %s, only the keywords that have no effect are reported', ([$schema, paths]) => {
-  const schema = { $schema, type: 'array', title: 'a', nullable: true, $defs: {}, prefixItems: [{}], minLenght: 1 };
-  const flaws = reviewSchema(schema);
-  expect(flaws.map(({ path }) => path)).toEqual(paths);
+test('only the keywords that have no effect are reported, whichever draft is named', () => {
+  const $schema = 'http://json-schema.org/draft-07/schema#';
+  const schema = { $schema, type: 'array', title: null, nullable: true, $defs: {}, prefixItems: [{}], minLenght: 1 };
+  const flaws = reviewSchema({ schema });
+  expect(flaws.map(({ path }) => path)).toEqual([['title'], ['minLenght']]);
   expect(flaws.at(-1)?.message).toContain('minLength');
-});
-
-test('an enum with no values is an error in the schema', () => {
-  expect(reviewSchema({ enum: [] })).toEqual([{ path: [], message: expect.stringContaining('non-empty') }]);
 });
 
 test('uniqueItems: false allows duplicates', () => {

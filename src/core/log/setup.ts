@@ -29,6 +29,8 @@ const anyTool = {
   /** The engine whose dialect the tool's SQL uses. Absent for the default engine. */
   engine: v.optional(EngineName),
   enabled: v.boolean(),
+  /** It is not enabled because one of its schemas cannot work. */
+  unusable: v.optional(v.literal(true)),
   approval: Approval,
   authorize: v.optional(v.array(Rule)),
   /** By context name, the column or field of the result that gives its value for the branch's later calls. */

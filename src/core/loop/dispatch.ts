@@ -67,7 +67,8 @@ async function resultOf(call: Call, scope: DispatchScope): Promise<CallResult> {
     return failedCheck('exists', 'unknown_tool', text);
   }
   const checks: Check[] = [{ name: 'exists', state: 'passed' }];
-  const barred = tool.enabled ? barredByChoice(tool, scope.choice) : `The tool ${tool.name} is disabled. ${others}`;
+  const disabled = `The tool ${tool.name} is disabled${tool.unusable ? ', because its schema cannot work' : ''}.`;
+  const barred = tool.enabled ? barredByChoice(tool, scope.choice) : `${disabled} ${others}`;
   if (barred) return failedCheck('enabled', 'disabled', barred, checks);
   checks.push({ name: 'enabled', state: 'passed' });
 

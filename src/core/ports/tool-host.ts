@@ -78,6 +78,8 @@ export interface FoundTool extends ToolSpec {
   revision?: string;
   /** Where it is defined in its source file, from 1. */
   line?: number;
+  /** The arguments that take null, though Strands leaves that out of the schema. */
+  takesNull?: string[];
   /** Why it cannot be offered. It is left out, with this as a warning. */
   flaw?: string;
 }

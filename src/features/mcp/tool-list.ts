@@ -2,6 +2,7 @@ import { unwatchFile, watchFile } from 'node:fs';
 import pLimit from 'p-limit';
 import { messageOf } from '../../base/errors';
 import { isObject, type Json, sameJson } from '../../base/json';
+import { normalizeInput } from '../../base/schema/normalize';
 import type { Agent } from '../../core/agent';
 import { canRewind, mayWrite, specOf, type Tool } from '../../core/log/setup';
 import { dialectOf } from '../../data/dialects';
@@ -14,7 +15,8 @@ export function listedTools({ setup }: Agent): ListedTool[] {
   return setup.tools
     .filter((tool) => tool.enabled)
     .map((tool) => {
-      const { input, ...named } = specOf(tool);
+      const { input: declared, ...named } = specOf(tool);
+      const input = normalizeInput(declared);
       const properties = isObject(input.properties) && {
         properties: Object.fromEntries(Object.entries(input.properties).map(([key, each]) => [key, asObject(each)])),
       };
@@ -30,9 +32,9 @@ export function listedTools({ setup }: Agent): ListedTool[] {
     });
 }
 
-/** A client refuses the whole list for one property whose schema is `true` or `false`. */
+/** A client refuses the whole list for one property whose schema is `false`. */
 function asObject(schema: Json): Json {
-  return schema === true ? {} : schema === false ? { not: {} } : schema;
+  return schema === false ? { not: {} } : schema;
 }
 
 /** Only SQL that does nothing but insert is known to be harmless. */

@@ -39,7 +39,7 @@ program
 
 agentCommand('check', 'check an agent file, its schemas and its SQL')
   .option(...jsonFlag)
-  .action((path, flags) => withAgent(path, (agent) => check(agent, flags, asTyped(path))));
+  .action((path, flags) => withAgent(path, (agent) => check(agent, flags, asTyped(path)), { listsProblems: true }));
 
 modelCommand('run', 'ask one question')
   .argument('[question]', 'the question, or - to read it from standard input')

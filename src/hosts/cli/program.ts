@@ -2,11 +2,11 @@ import { realpathSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { Command } from 'commander';
 import { version } from '../../../package.json';
-import { BadFile, type Problem } from '../../base/problems';
+import { BadFile, formatProblem, type Problem } from '../../base/problems';
 import { type Host, openAgent } from '../../compose';
 import type { OpenAgent } from '../../conversation/open-agent';
 import { agentFilesHint, databaseHint } from './mistaken-path';
-import { reportActivity } from './terminal';
+import { report, reportActivity } from './terminal';
 
 export const host: Host = { kind: 'cli', root: dirname(realpathSync(__dirname)) };
 export const program = new Command('spotter')
@@ -28,8 +28,24 @@ export function asTyped(path: string): (problem: Problem) => Problem {
   };
 }
 
-export async function withAgent(path: string, action: (agent: OpenAgent) => Promise<number>): Promise<void> {
-  const agent = openAgent(path, host);
+/** Says once which tools are left out, and why. */
+function leftOutReporter(path: string): (problems: Problem[]) => void {
+  const told = new Set<string>();
+  return (problems) => {
+    for (const problem of problems.filter(({ code }) => code === 'leftOut')) {
+      const line = formatProblem({ ...problem, file: path });
+      if (!told.has(line)) report(line, problem.severity);
+      told.add(line);
+    }
+  };
+}
+
+export async function withAgent(
+  path: string,
+  action: (agent: OpenAgent) => Promise<number>,
+  { listsProblems = false } = {},
+): Promise<void> {
+  const agent = openAgent(path, { ...host, onProblems: listsProblems ? undefined : leftOutReporter(path) });
   agent.controller.onChange((change) => change.kind === 'copy' && change.activity && reportActivity(change.activity));
   try {
     process.exitCode = await action(agent);

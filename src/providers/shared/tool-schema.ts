@@ -1,4 +1,7 @@
-import { isObject, type Json, type JsonObject, own } from '../../base/json';
+import { isObject, type Json, type JsonObject } from '../../base/json';
+import { mergeBranches } from '../../base/schema/merge-branches';
+import { normalizeInput } from '../../base/schema/normalize';
+import { mapSchemas, referredTo } from '../../base/schema/parts';
 
 /** What the root of a tool's schema may hold. `bare` is type, properties and required. */
 export type SchemaRoot = 'uncombined' | 'bare';
@@ -7,37 +10,14 @@ export type SchemaRoot = 'uncombined' | 'bare';
 const maxExpansions = 200;
 
 /** A tool's schema with a root that the model takes. Calls are still checked against the original. */
-export function fitToolSchema(schema: JsonObject, root: SchemaRoot = 'uncombined'): JsonObject {
-  const { enum: _values, const: _value, not: _not, ...merged } = mergeBranches(schema, schema, []);
+export function fitToolSchema(declared: JsonObject, root: SchemaRoot = 'uncombined'): JsonObject {
+  const schema = normalizeInput(declared);
+  const { enum: _values, const: _value, not: _not, ...merged } = mergeBranches(schema);
   // OpenAI refuses a schema that does not say it is an object, or has no `properties`.
   if (root === 'uncombined') return { ...merged, type: 'object', properties: merged.properties ?? {} };
   // The definitions go with the rest of the root, so what refers to them is written out.
   const properties = inlineReferences(merged.properties ?? {}, schema, [], { left: maxExpansions });
   return { type: 'object', properties, ...(merged.required !== undefined && { required: merged.required }) };
-}
-
-/** Replaces $ref, allOf, anyOf and oneOf by the properties that they name, so that the model still sees those. */
-function mergeBranches(schema: JsonObject, document: JsonObject, open: Json[]): JsonObject {
-  const { $ref, allOf, anyOf, oneOf, ...rest } = schema;
-  if (!($ref || allOf || anyOf || oneOf)) return schema;
-  const merge = (branches: Json[]): JsonObject[] =>
-    branches
-      .filter(isObject)
-      .filter((branch) => branch !== schema && !open.includes(branch))
-      .map((branch) => mergeBranches(branch, document, [...open, schema]));
-  const always = [rest, ...merge([target($ref, document), ...listOf(allOf)])];
-  const sometimes = merge([...listOf(anyOf), ...listOf(oneOf)]);
-
-  const properties = new Map<string, Json>();
-  for (const [name, shape] of always.flatMap(propertiesOf)) if (!properties.has(name)) properties.set(name, shape);
-  const alternatives = sometimes.flatMap(propertiesOf);
-  for (const [name, shape] of alternatives) {
-    if (properties.has(name)) continue;
-    const shapes = new Map(alternatives.filter(([key]) => key === name).map(([, one]) => [JSON.stringify(one), one]));
-    properties.set(name, shapes.size > 1 ? { anyOf: [...shapes.values()] } : shape);
-  }
-  const required = [...new Set(always.flatMap((branch) => listOf(branch.required)))];
-  return { ...rest, properties: Object.fromEntries(properties), ...(required.length > 0 && { required }) };
 }
 
 function inlineReferences(value: Json, document: JsonObject, open: string[], budget: { left: number }): Json {
@@ -49,24 +29,13 @@ function inlineReferences(value: Json, document: JsonObject, open: string[], bud
       Object.entries(value).map(([key, item]) => [key, inlineReferences(item, document, open, budget)]),
     );
   }
-  const found = open.includes($ref) || budget.left-- <= 0 ? null : target($ref, document);
+  const found = open.includes($ref) || budget.left-- <= 0 ? null : referredTo(document, $ref);
   return inlineReferences({ ...(isObject(found) && found), ...rest }, document, [...open, $ref], budget);
 }
 
-/** What a reference such as `#/$defs/day` points at, or null. */
-function target(reference: Json | undefined, document: JsonObject): Json {
-  if (typeof reference !== 'string' || !reference.startsWith('#/')) return null;
-  let found: Json = document;
-  for (const step of reference.slice(2).split('/')) {
-    found = isObject(found) ? (own(found, step.replaceAll('~1', '/').replaceAll('~0', '~')) ?? null) : null;
-  }
-  return found;
-}
-
-function propertiesOf({ properties }: JsonObject): [string, Json][] {
-  return isObject(properties) ? Object.entries(properties) : [];
-}
-
-function listOf(value: Json | undefined): Json[] {
-  return Array.isArray(value) ? value : [];
+/** OpenAI's models refuse the whole request for one list that does not say what it holds. */
+export function withItems(schema: JsonObject): JsonObject {
+  return mapSchemas(schema, (part) =>
+    [part.type].flat().includes('array') ? { ...part, items: part.items || {} } : part,
+  );
 }

@@ -3,7 +3,7 @@ import { mediaTypeOf } from '../../core/log/images';
 import { type Block, labelledText } from '../../core/log/messages';
 import type { ModelRequest, ToolSpec } from '../../core/ports/model';
 import { imagesAfterResults, withNewestImages } from '../shared/images';
-import { fitToolSchema } from '../shared/tool-schema';
+import { fitToolSchema, withItems } from '../shared/tool-schema';
 
 export type WirePart =
   | { type: 'text'; value: string }
@@ -58,5 +58,5 @@ function toolsOf({ tools, toolChoice, messages }: ModelRequest): Omit<WireReques
 }
 
 function wireTool({ name, description = '', input }: ToolSpec): WireTool {
-  return { name, description, inputSchema: fitToolSchema(input) };
+  return { name, description, inputSchema: withItems(fitToolSchema(input)) };
 }

@@ -1,11 +1,14 @@
 import { isObject, type Json } from '../../base/json';
 import { inEnglish, t } from '../../base/l10n';
 import type { Flaw, SchemaLimits, Schemas } from '../../base/problems';
+import { normalizeInput } from '../../base/schema/normalize';
+import { listOf } from '../../base/schema/parts';
 import { suggestion } from '../../base/suggest';
 import { summarize } from '../../base/text';
 import type { Call } from '../../core/log/calls';
 import { isCode, type Tool } from '../../core/log/setup';
 import { propertiesOf, standsForInteger, typesOf } from '../../data/bindings';
+import { withoutRefusedNulls } from './null-arguments';
 
 const maxListed = 10;
 
@@ -57,9 +60,10 @@ async function findFlaws(
   schemas: Schemas,
   limits: SchemaLimits,
 ): Promise<Flaw[]> {
-  const input = withIntegersAsNumbers(tool, given);
-  const found = [...roundedNumbers(tool, given), ...(await schemas.validate(tool.input, input, noun, limits))];
-  return found.length > 0 ? found : misnamedArguments(tool, input);
+  const input = await withoutRefusedNulls(tool, withIntegersAsNumbers(tool, given), schemas, limits);
+  const flaws = await schemas.validate(normalizeInput(tool.input), input, noun, limits);
+  const found = [...roundedNumbers(tool, given), ...flaws];
+  return found.length > 0 ? found : misnamedArguments(tool, given);
 }
 
 function flawAt(name: string, write: () => string): Flaw {
@@ -108,7 +112,7 @@ function misnamedArguments(tool: Tool, input: Json): Flaw[] {
 }
 
 function describeUsage(tool: Tool): string {
-  const required = Array.isArray(tool.input.required) ? tool.input.required : [];
+  const required = listOf(normalizeInput(tool.input).required);
   const fields = Object.entries(propertiesOf(tool)).map(([name, property]) => {
     const type = isObject(property) && property.type ? `${[property.type].flat().join(' or ')}, ` : '';
     return `${name} (${type}${required.includes(name) ? 'required' : 'optional'})`;

@@ -115,7 +115,12 @@ function describeError(error: ErrorObject, noun: string): Flaw {
 }
 
 /** ajv's own words, spelled out for the common keywords so that they can be translated. */
-function ruleOf({ keyword, params: { limit, comparison, pattern, format }, message = '' }: ErrorObject): string {
+function ruleOf({
+  keyword,
+  schema,
+  params: { limit, comparison, pattern, format },
+  message = '',
+}: ErrorObject): string {
   if (/^(exclusiveM|m)(in|ax)imum$/.test(keyword)) return t`must be ${comparison} ${limit}`;
   const rules: Record<string, string> = {
     minLength: t`must NOT have fewer than ${limit} characters`,
@@ -123,6 +128,8 @@ function ruleOf({ keyword, params: { limit, comparison, pattern, format }, messa
     minItems: t`must NOT have fewer than ${limit} items`,
     maxItems: t`must NOT have more than ${limit} items`,
     minProperties: t`must NOT have fewer than ${limit} properties`,
+    multipleOf: t`must be a multiple of ${String(schema)}`,
+    'false schema': t`must be left out`,
     pattern: t`must match pattern "${pattern}"`,
     format: t`must match format "${format}"`,
   };

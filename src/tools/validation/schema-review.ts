@@ -1,85 +1,141 @@
-import type Ajv from 'ajv';
+import { runInNewContext } from 'node:vm';
 import { formatNames } from 'ajv-formats/dist/formats';
 import { messageOf } from '../../base/errors';
-import { isObject, type Json, type JsonObject } from '../../base/json';
+import { isObject, type JsonObject } from '../../base/json';
 import { t } from '../../base/l10n';
-import type { Flaw, Path } from '../../base/problems';
+import type { Flaw, Path, SchemaFlaw, SchemaToReview } from '../../base/problems';
+import { type Normalized, normalizeWithPlaces } from '../../base/schema/normalize';
+import { isUnset, olderKeywords } from '../../base/schema/older-forms';
+import { entriesOf, listOf, referredTo, schemasIn, schemasUsedIn, valueAt } from '../../base/schema/parts';
+import { isPattern, toJavaScriptPattern } from '../../base/schema/pattern';
 import { suggestion } from '../../base/suggest';
-import { ajvFor, compile, withoutMetaKeys } from './schema-compiler';
-import { describeErrors } from './schema-errors';
+import { summarize } from '../../base/text';
+import { Conflicts } from './conflicts';
+import { ajv, compile } from './schema-compiler';
+import { describeErrors, fieldName } from './schema-errors';
 
-const schemaMaps = ['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions'];
-const schemaHolders = [
-  ...['items', 'prefixItems', 'additionalItems', 'unevaluatedItems', 'contains'],
-  ...['additionalProperties', 'unevaluatedProperties', 'propertyNames'],
-  ...['allOf', 'anyOf', 'oneOf', 'not', 'if', 'then', 'else'],
-];
-
-/** What ajv and ajv-formats know in every dialect, whatever its meta-schema says. */
-const ajvKeywords = [
-  ...['$async', '$defs', '$vocabulary', 'id', 'nullable', 'deprecated', 'writeOnly', 'contentSchema'],
-  ...['formatMinimum', 'formatMaximum', 'formatExclusiveMinimum', 'formatExclusiveMaximum'],
-];
+const formatKeywords = ['formatMinimum', 'formatMaximum', 'formatExclusiveMinimum', 'formatExclusiveMaximum'];
+/** Looking for conflicts tries a schema's own values on its patterns, which can take for ever. */
+const conflictsMs = 2000;
 
 type MetaSchema = { properties?: object; allOf?: { $ref: string }[] };
 
-/** Errors keep a schema from being used. Warnings are for what ajv would ignore. */
-export function reviewSchema(schema: JsonObject): Flaw[] {
-  const ajv = ajvFor(schema);
-  if (!ajv.validateSchema(withoutMetaKeys(schema))) return describeErrors(ajv.errors ?? [], t`The schema`);
-  const keywords = [...new Set([...keywordsIn(ajv, String(ajv.defaultMeta())), ...ajvKeywords])];
-  const flaws = [...subschemas(schema, [])].flatMap(([part, path]) => reviewPart(part, path, keywords));
-  if (flaws.some((flaw) => !flaw.warning)) return flaws;
+/** Paths are within the schema as it was declared. */
+export function reviewSchema({ schema: declared, isInput }: SchemaToReview): SchemaFlaw[] {
   try {
-    compile(schema);
-    return flaws;
+    const normalized = normalizeWithPlaces(declared);
+    const { schema } = normalized;
+    const as = (kind: SchemaFlaw['kind'], flaws: Flaw[]): SchemaFlaw[] =>
+      flaws.map((flaw) => ({ ...flaw, kind, path: declaredPath(normalized, flaw.path) }));
+    const ignored = ignoredIn(declared).map((flaw): SchemaFlaw => ({ ...flaw, kind: 'ignored' }));
+    const faults = ajv.validateSchema(schema)
+      ? faultsIn(schema, isInput)
+      : describeErrors(ajv.errors ?? [], t`The schema`);
+    if (faults.length > 0) return [...as('unusable', faults), ...ignored];
+    compile(declared);
+    const { flaws, isUnmeetable } = findConflicts(schema, isInput);
+    return [...as(isUnmeetable ? 'unmeetable' : 'conflict', flaws), ...ignored];
   } catch (error) {
-    return [...flaws, { path: [], message: t`The schema cannot be used: ${messageOf(error)}.` }];
+    return [{ kind: 'unusable', path: [], message: t`The schema cannot be used: ${messageOf(error)}.` }];
   }
+}
+
+function declaredPath({ schema, places }: Normalized, path: Path): Path {
+  for (let length = path.length; length > 0; length--) {
+    const place = places.get(valueAt(schema, path.slice(0, length)));
+    if (place) return [...place, ...path.slice(length)];
+  }
+  return path;
+}
+
+function findConflicts(schema: JsonObject, isInput = false): { flaws: Flaw[]; isUnmeetable: boolean } {
+  const find = () => {
+    const conflicts = new Conflicts(schema);
+    const [isUnmeetable, flaws] = [conflicts.isUnmeetable(schema, isInput ? ['object'] : undefined), conflicts.flaws()];
+    if (isUnmeetable && flaws.length === 0) {
+      const message = isInput ? t`No object of arguments can meet the schema.` : t`No result can meet the schema.`;
+      flaws.push({ path: [], message });
+    }
+    return { flaws, isUnmeetable };
+  };
+  try {
+    return runInNewContext('find()', { find }, { timeout: conflictsMs });
+  } catch (error) {
+    if (Object(error).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return { flaws: [], isUnmeetable: false };
+    throw error;
+  }
+}
+
+/** What the meta-schema lets pass, but cannot work. */
+function faultsIn(root: JsonObject, isInput = false): Flaw[] {
+  const flaws: Flaw[] = [];
+  if (isInput && ![root.type ?? 'object'].flat().includes('object')) {
+    const message = t`input must describe an object. Give it "type: object", and list the arguments under "properties".`;
+    flaws.push({ path: ['type'], message });
+  }
+  for (const [schema, path] of schemasUsedIn(root)) {
+    const { $ref, pattern, patternProperties } = schema;
+    const name = fieldName(path, t`the schema`);
+    const add = (at: Path, message: string): void => void flaws.push({ path: [...path, ...at], message });
+    if (Array.isArray(schema.enum) && schema.enum.length === 0)
+      add(['enum'], t`Nothing can meet ${name}: its enum is empty.`);
+    if (typeof $ref === 'string' && referredTo(root, $ref) === undefined)
+      add(['$ref'], t`The $ref of ${name} names "${summarize($ref, 200)}", which is not in this schema.`);
+    else if ($ref && leadsToItself(schema, root)) add(['$ref'], t`The $ref of ${name} leads back to itself.`);
+    const patterns = entriesOf(patternProperties).map(([key]): [string, Path] => [key, ['patternProperties', key]]);
+    if (typeof pattern === 'string') patterns.push([pattern, ['pattern']]);
+    for (const [text, at] of patterns.filter(([each]) => !isPattern(toJavaScriptPattern(each))))
+      add(at, t`The pattern of ${name} is no regular expression that Spotter can read: ${summarize(text, 200)}`);
+  }
+  return flaws;
+}
+
+/** Whether checking a value would come back here with the same value. */
+function leadsToItself(schema: JsonObject, root: JsonObject): boolean {
+  const next = ({ $ref, allOf, anyOf, oneOf, not }: JsonObject): JsonObject[] =>
+    [referredTo(root, $ref), allOf, anyOf, oneOf, not].flat().filter(isObject);
+  const reached = new Set(next(schema));
+  for (const part of reached) for (const each of next(part)) reached.add(each);
+  return reached.has(schema);
+}
+
+function ignoredIn(declared: JsonObject): Flaw[] {
+  const keywords = [...new Set([...keywordsIn(String(ajv.defaultMeta())), ...olderKeywords, ...formatKeywords])];
+  return schemasIn(declared).flatMap(([schema, path]) =>
+    ignoredInPart(schema, keywords).map((flaw) => ({ ...flaw, path: [...path, ...flaw.path] })),
+  );
 }
 
 /** The keywords that a meta-schema declares, with those of the vocabularies that it refers to. */
-function keywordsIn(ajv: Ajv, id: string): string[] {
+function keywordsIn(id: string): string[] {
   const { properties = {}, allOf = [] } = (ajv.getSchema(id)?.schema ?? {}) as MetaSchema;
-  return [...Object.keys(properties), ...allOf.flatMap(({ $ref }) => keywordsIn(ajv, new URL($ref, id).href))];
+  return [...Object.keys(properties), ...allOf.flatMap(({ $ref }) => keywordsIn(new URL($ref, id).href))];
 }
 
-function* subschemas(schema: Json | undefined, path: Path): Generator<[JsonObject, Path]> {
-  if (Array.isArray(schema)) for (const [index, item] of schema.entries()) yield* subschemas(item, [...path, index]);
-  if (!isObject(schema)) return;
-  yield [schema, path];
-  for (const key of schemaHolders) yield* subschemas(schema[key], [...path, key]);
-  for (const key of schemaMaps) {
-    const map = schema[key];
-    if (isObject(map)) for (const [name, item] of Object.entries(map)) yield* subschemas(item, [...path, key, name]);
-  }
-}
-
-function reviewPart(schema: JsonObject, path: Path, keywords: string[]): Flaw[] {
+function ignoredInPart(schema: JsonObject, keywords: string[]): Flaw[] {
   const flaws: Flaw[] = [];
-  const warn = (at: Path, message: string, onKey = false): void =>
-    void flaws.push({ path: [...path, ...at], message, onKey, warning: true });
-  for (const key of Object.keys(schema)) {
-    if (keywords.includes(key) || key.startsWith('x-')) continue;
-    const hint = schema[key] === null ? t` If it is part of a text with a comma, put that text in quotes.` : '';
-    warn([key], t`"${key}" is no JSON Schema keyword, so it has no effect.${hint || suggestion(key, keywords)}`, true);
+  const warn = (path: Path, message: string, onKey = false): void => void flaws.push({ path, message, onKey });
+  for (const [key, value] of entriesOf(schema).filter(([each]) => !/^(x-|components$)/.test(each))) {
+    if (!keywords.includes(key)) {
+      const hint = value === null ? t` If it is part of a text with a comma, put that text in quotes.` : '';
+      warn(
+        [key],
+        t`"${key}" is no JSON Schema keyword, so it has no effect.${hint || suggestion(key, keywords)}`,
+        true,
+      );
+    } else if (isUnset(key, value)) warn([key], t`"${key}" has no value, so it has no effect.`, true);
   }
-  const { format, pattern, properties, required } = schema;
+  const { format, properties, required } = schema;
   const formats = formatNames as string[];
   if (typeof format === 'string' && !formats.includes(format)) {
     warn(['format'], t`The format "${format}" is unknown, so it is not checked.${suggestion(format, formats)}`);
   }
-  if (isObject(properties) && Array.isArray(required)) {
+  if (isObject(properties)) {
     const names = Object.keys(properties);
-    for (const [index, name] of required.map(String).entries()) {
+    for (const [index, name] of listOf(required).map(String).entries()) {
       if (names.includes(name)) continue;
       warn(['required', index], t`"${name}" is required, but is not among the properties.${suggestion(name, names)}`);
     }
-  }
-  try {
-    if (typeof pattern === 'string') new RegExp(pattern, 'u');
-  } catch (error) {
-    flaws.push({ path: [...path, 'pattern'], message: t`${messageOf(error)}. Correct the pattern.` });
   }
   return flaws;
 }

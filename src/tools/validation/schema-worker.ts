@@ -1,9 +1,13 @@
 import type { Json, JsonObject } from '../../base/json';
-import type { Flaw } from '../../base/problems';
+import { memoByText } from '../../base/memo';
+import type { Flaw, SchemaFlaw, SchemaToReview } from '../../base/problems';
 import { serveThread } from '../../base/workers/server';
 import { compile } from './schema-compiler';
 import { describeErrors } from './schema-errors';
 import { reviewSchema } from './schema-review';
+
+/** The agent file is checked again for every question, and at every keystroke. */
+const reviewText = memoByText(1000, (text) => reviewSchema(JSON.parse(text)));
 
 const handlers = {
   compile: (schema: JsonObject): void => void compile(schema),
@@ -11,7 +15,7 @@ const handlers = {
     const validate = compile(schema);
     return validate(value) ? [] : describeErrors(validate.errors ?? [], noun);
   },
-  review: (schemas: JsonObject[]): Flaw[][] => schemas.map(reviewSchema),
+  review: (schemas: SchemaToReview[]): SchemaFlaw[][] => schemas.map((each) => reviewText(JSON.stringify(each))),
 };
 
 export type SchemaApi = typeof handlers;

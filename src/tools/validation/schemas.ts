@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Json, JsonObject } from '../../base/json';
-import type { Flaw, SchemaLimits, Schemas } from '../../base/problems';
+import type { Flaw, SchemaFlaw, SchemaLimits, Schemas, SchemaToReview } from '../../base/problems';
 import { threadChannel } from '../../base/workers/channels';
 import { RestartingClient } from '../../base/workers/restarting-client';
 import type { SchemaApi } from './schema-worker';
@@ -21,7 +21,7 @@ export class WorkerSchemas implements Schemas {
     }, limits.signal);
   }
 
-  review(schemas: JsonObject[]): Promise<Flaw[][]> {
+  review(schemas: SchemaToReview[]): Promise<SchemaFlaw[][]> {
     return this.worker.ask('review', schemas);
   }
 

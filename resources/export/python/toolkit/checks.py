@@ -1,8 +1,13 @@
 """The checks on a call. Each raises an error, which Strands gives to the model as the result."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
+from fractions import Fraction
+from functools import reduce
+from math import inf
+from operator import getitem
 from typing import Any, Literal
 
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
@@ -76,11 +81,18 @@ class Checks:
         authorize: Sequence[dict[str, Any]] = (),
         output: Schema | None = None,
         input: Schema | None = None,
+        optional: Sequence[str] = (),
+        nullable: Sequence[str] = (),
     ) -> Call:
-        """`input` is the whole schema, where the model can only be offered a simpler one."""
+        """`input` is the whole schema, where the model can only be offered a simpler one.
+
+        A null that it refuses is left out if its name is in `optional`. The arguments in `nullable` keep theirs.
+        """
         name, given = use.tool_use["name"], use.tool_use["input"]
         schema = input or use.agent.tool_registry.registry[name].tool_spec["inputSchema"]["json"]
-        if errors := [f"{error.json_path}: {error.message}" for error in find_errors(schema, given)]:
+        checked = deepcopy(given)
+        leave_out_nulls(checked, find_errors(schema, given) if optional else [], optional)
+        if errors := [f"{error.json_path}: {error.message}" for error in find_errors(schema, checked)]:
             raise ValueError(f"The arguments are not valid: {'; '.join(errors)}")
         if any(isinstance(value, float) and 2**53 <= abs(value) <= 2**63 for value in given.values()):
             raise ValueError("A number is too large to be passed exactly. Write it as a plain integer.")
@@ -89,7 +101,8 @@ class Checks:
         if given.keys() - known.keys() and known.keys() - given.keys():
             raise ValueError(f"The arguments are not valid. The known keys are: {', '.join(known)}.")
         defaults = {key: shape.get("default") for key, shape in known.items() if isinstance(shape, dict)}
-        arguments = {key: value for key, value in defaults.items() if value is not None} | given
+        arguments = {key: value for key, value in defaults.items() if value is not None} | checked
+        arguments |= {key: None for key in nullable if key in given and key not in checked}
         call = Call(name, arguments, self.context, authorize, output)
         if authorize:
             # No lock is held while a person is asked, so each tool checks this again where it acts.
@@ -122,16 +135,31 @@ def to_sql(value: object, is_real: bool = False) -> db.Value:
 
 
 def find_errors(schema: Schema, value: object) -> list[ValidationError]:
-    dialect = validators.validator_for(schema, Draft202012Validator)
-    strict = validators.extend(dialect, {"pattern": check_pattern, "format": check_format})  # type: ignore[no-untyped-call]
-    return list(strict(schema).iter_errors(value))
+    """Every schema here is 2020-12, whichever draft it names."""
+    keywords = {"pattern": check_pattern, "format": check_format, "multipleOf": check_multiple}
+    strict = validators.extend(Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
+    return list(strict({key: rule for key, rule in schema.items() if key != "$schema"}).iter_errors(value))
+
+
+def leave_out_nulls(value: Any, errors: Iterable[ValidationError], names: Sequence[str]) -> None:
+    for error in errors:
+        leave_out_nulls(value, error.context or [], names)
+        path = list(error.absolute_path)
+        if error.instance is None and path and path[-1] in names:
+            reduce(getitem, path[:-1], value).pop(path[-1], None)
+
+
+def check_multiple(validator: Validator, step: float, value: Any, _schema: Schema) -> Iterator[ValidationError]:
+    """In decimal, as the numbers were written: in binary, 19.99 is no multiple of 0.01."""
+    if validator.is_type(value, "number") and (abs(value) == inf or Fraction(str(value)) % Fraction(str(step))):
+        yield ValidationError(f"is not a multiple of {step}")
 
 
 def check_pattern(_validator: object, pattern: str, value: object, _schema: Schema) -> Iterator[ValidationError]:
     r"""In a JSON Schema, \d and \w are ASCII, and $ does not match before a last line break."""
     strict = re.sub(r"(\\.|\[(?:\\.|[^\]\\])*\])|\$", lambda match: match[1] or r"\Z", pattern)
     if isinstance(value, str) and not re.search(strict, value, re.ASCII):
-        yield ValidationError(f"does not match {pattern}")
+        yield ValidationError(f"does not match {pattern:.300}")
 
 
 def check_format(validator: Validator, name: str, value: Any, _schema: Schema) -> Iterator[ValidationError]:

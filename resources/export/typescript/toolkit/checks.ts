@@ -1,8 +1,6 @@
 /** The checks on a call. Each throws an error, which Strands gives to the model as the result. */
 import { type AfterToolCallEvent, TextBlock, type ToolContext, ToolResultBlock } from '@strands-agents/sdk';
-import { Ajv } from 'ajv';
-import { Ajv2019 } from 'ajv/dist/2019.js';
-import { Ajv2020 } from 'ajv/dist/2020.js';
+import { Ajv2020, type ErrorObject } from 'ajv/dist/2020.js';
 import formats from 'ajv-formats';
 import {
   noRows,
@@ -31,6 +29,8 @@ interface Rules {
   output?: Schema;
   /** The whole schema, where the model can only be offered a simpler one. */
   input?: Schema;
+  /** The properties that count as left out when they are null and the schema refuses that. */
+  optional?: string[];
 }
 
 export interface Call extends Rules {
@@ -54,7 +54,8 @@ export class Checks {
 
   async admit({ agent, toolUse: { name, input } }: ToolContext, rules: Rules): Promise<Call> {
     const schema = rules.input ?? (agent.toolRegistry.get(name)?.toolSpec.inputSchema as Schema);
-    validate(schema, input, 'The arguments are not valid');
+    const checked = withoutRefusedNulls(schema, input, rules.optional);
+    validate(schema, checked, 'The arguments are not valid');
     if (mayBeRounded(input)) throw new Error('An integer beyond 2^53 is too large to be passed exactly.');
     const properties = Object.entries<Schema>(Object(schema.properties));
     const [known, given] = [new Set(properties.map(([key]) => key)), Object.keys(Object(input))];
@@ -65,7 +66,7 @@ export class Checks {
     const call = {
       ...rules,
       name,
-      arguments: { ...Object.fromEntries(defaults), ...Object(input) },
+      arguments: { ...Object.fromEntries(defaults), ...Object(checked) },
       context: this.context,
     };
     // No lock is held while a person is asked, so each tool checks this again where it acts.
@@ -128,16 +129,46 @@ export function mayBeRounded(value: unknown): boolean {
   return typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) <= 2 ** 63;
 }
 
-function validate({ $schema = '', $async: _, ...schema }: Schema, value: unknown, heading: string): void {
-  const Dialect = `${$schema}`.includes('draft-0') ? Ajv : `${$schema}`.includes('2019-09') ? Ajv2019 : Ajv2020;
-  const ajv = new Dialect({
+function withoutRefusedNulls(schema: Schema, input: unknown, optional: string[] = []): unknown {
+  const copy = structuredClone(input);
+  for (const { instancePath } of optional.length > 0 ? findErrors(schema, input) : []) {
+    const keys = instancePath.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+    const name = keys.pop() ?? '';
+    const holder = Object(keys.slice(1).reduce((at, key) => Object(at)[key], copy));
+    if (holder[name] === null && optional.includes(name)) delete holder[name];
+  }
+  return copy;
+}
+
+function validate(schema: Schema, value: unknown, heading: string): void {
+  const errors = findErrors(schema, value).map(({ instancePath, message }) => `data${instancePath} ${message}`);
+  if (errors.length > 0) throw new Error(`${heading}: ${errors.join(', ')}`);
+}
+
+/** Every schema here is 2020-12, whichever draft it names. A time needs no zone. */
+function findErrors({ $schema: _, ...schema }: Schema, value: unknown): ErrorObject[] {
+  const ajv = new Ajv2020({
     allErrors: true,
     ownProperties: true,
     strict: false,
     validateSchema: false,
     logger: false,
   });
-  if (!formats.default(ajv).validate(schema, value)) throw new Error(`${heading}: ${ajv.errorsText()}`);
+  formats.default(ajv).removeKeyword('multipleOf');
+  ajv.addKeyword({ keyword: 'multipleOf', type: 'number', validate: isMultiple });
+  for (const name of ['time', 'date-time'] as const) ajv.addFormat(name, formats.default.get(`iso-${name}`));
+  return ajv.validate(schema, value) ? [] : (ajv.errors ?? []);
+}
+
+/** In decimal, as the numbers were written: in binary, 19.99 is no multiple of 0.01. */
+function isMultiple(step: number, value: number): boolean {
+  // No number has more than 340 decimal places.
+  const scaled = (number: number): bigint => {
+    const [mantissa = '', exponent] = number.toExponential().split('e');
+    const [whole, fraction = ''] = mantissa.split('.');
+    return BigInt(whole + fraction) * 10n ** BigInt(340 + Number(exponent) - fraction.length);
+  };
+  return Number.isFinite(value) && scaled(value) % scaled(step) === 0n;
 }
 
 function own(values: Record<string, unknown>, name: string): unknown {

@@ -1,6 +1,7 @@
 import { isObject, type JsonObject, own } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { BadFile, type Flaw, type Schemas } from '../../../base/problems';
+import { normalizeInput } from '../../../base/schema/normalize';
 import { suggestion } from '../../../base/suggest';
 import type { Tool } from '../../../core/log/setup';
 import { type CallPattern, type Case, patternOf } from '../case';
@@ -36,7 +37,7 @@ async function flawsOf(
     const advice = suggestion(name, known) || ` ${t`Correct the name, or remove it.`}`;
     return [{ path: ['tool'], message: t`The agent has no tool named ${name}.` + advice }];
   }
-  const { properties } = tool.input;
+  const { properties } = normalizeInput(tool.input);
   if (!isObject(properties)) return [];
   const flaws: Flaw[] = [];
   for (const [key, value] of Object.entries(input)) {

@@ -4,9 +4,6 @@ import { shownModelLabel } from '../../../core/model-names';
 import { modelVariable } from './files/shared';
 import { frameworkOf, type Plan } from './plan';
 
-/** What a regular expression in JavaScript can have, and one in Python cannot. */
-const unsupportedInPython = /"pattern":"(?:\\.|[^"\\])*?(\\\\[pPu]\{|\(\?<[^=!])/;
-
 /** What the project does differently from Spotter, as notes for the user. */
 export function listDifferences(plan: Plan): string[] {
   return [
@@ -42,7 +39,6 @@ function toolNotes({ agent, tools, language }: Plan): Note[] {
   const disabled = namesOf(agent.setup.tools, (tool) => !tool.enabled);
   const unchecked = namesOf(tools, (tool) => tool.kind === 'schema' && tool.output);
   const undescribed = namesOf(tools, (tool) => !tool.description);
-  const unreadable = namesOf(tools, ({ input, output }) => unsupportedInPython.test(JSON.stringify([input, output])));
   return [
     foreign &&
       (isPython
@@ -55,9 +51,6 @@ function toolNotes({ agent, tools, language }: Plan): Note[] {
       t`There are no branches. A write goes straight into the project's database, and an approval shows the call's arguments, not its rows.`,
     unchecked && t`The output schema is not checked for: ${unchecked}.`,
     undescribed && t`Strands needs a description, so the name stands in for it: ${undescribed}.`,
-    isPython &&
-      unreadable &&
-      t`Python cannot read a pattern with Unicode classes or named groups, so calls fail until you rewrite it: ${unreadable}.`,
   ];
 }
 

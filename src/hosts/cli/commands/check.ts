@@ -18,7 +18,7 @@ export async function check(opened: OpenAgent, flags: Flags, asTyped: (problem: 
   const model = agent?.setup.model;
   const scriptProblems = model?.provider === 'script' ? await checkScript(opened, model.id) : [];
   const found = [...problems, ...scriptProblems, ...(agent ? await checkCopy(opened, agent) : [])].map(asTyped);
-  const isGood = agent !== undefined && scriptProblems.length === 0;
+  const isGood = agent !== undefined && found.every(({ severity }) => severity !== 'error');
   for (const problem of found) report(formatProblem(problem), problem.severity);
   const tools = agent?.setup.tools ?? [];
   const advice = (agent ? await adviceFor(opened.file, agent) : []).map((each) => ({
@@ -37,7 +37,7 @@ export async function check(opened: OpenAgent, flags: Flags, asTyped: (problem: 
     const width = Math.max(0, ...tools.map(({ name }) => name.length));
     for (const tool of tools) {
       print(
-        `  ${tool.name.padEnd(width)}  approval: ${tool.approval.padEnd(5)}  ${toolKindLabel(tool)}${tool.enabled ? '' : ', disabled'}`,
+        `  ${tool.name.padEnd(width)}  approval: ${tool.approval.padEnd(5)}  ${toolKindLabel(tool)}${tool.enabled ? '' : tool.unusable ? ', left out' : ', disabled'}`,
       );
     }
   }

@@ -1,5 +1,7 @@
 import type { ChatModelFunctions, GbnfJsonSchema } from 'node-llama-cpp';
 import { isObject, type Json, type JsonObject, own } from '../../../base/json';
+import { normalizeInput } from '../../../base/schema/normalize';
+import { listOf, referredTo } from '../../../base/schema/parts';
 import type { LocalTool } from '../protocol';
 
 /*
@@ -10,12 +12,12 @@ import type { LocalTool } from '../protocol';
 
 /** Accepts the arguments that the schema accepts, with required and optional properties in the schema's order. */
 export function grammarSchema(input: JsonObject): GbnfJsonSchema {
-  return new SchemaConverter(input, 'grammar').run();
+  return new SchemaConverter(normalizeInput(input), 'grammar').run();
 }
 
 /** For prompts that show a tool as a TypeScript signature: each property once, and the optional ones marked. */
 export function describedSchema(input: JsonObject): GbnfJsonSchema {
-  return new SchemaConverter(input, 'description').run();
+  return new SchemaConverter(normalizeInput(input), 'description').run();
 }
 
 export function toFunctions(
@@ -41,7 +43,7 @@ class SchemaConverter {
   ) {}
 
   run(): GbnfJsonSchema {
-    const converted = this.convert({ properties: {}, ...this.root, type: 'object' }, maxAlternatives);
+    const converted = this.convert({ properties: {}, ...this.root }, maxAlternatives);
     return { ...converted, ...(this.names.size > 0 && { $defs: this.definitions }) } as GbnfJsonSchema;
   }
 
@@ -109,19 +111,9 @@ class SchemaConverter {
   /** Folds `$ref` and `allOf` into the schema itself. */
   private flatten(schema: JsonObject, within: readonly JsonObject[]): JsonObject {
     const { $ref, allOf, ...rest } = schema;
-    return [this.resolve($ref), ...listOf(allOf)]
+    return [referredTo(this.root, $ref), ...listOf(allOf)]
       .filter((part): part is JsonObject => isObject(part) && !within.includes(part))
       .reduce((whole, part) => merge(this.flatten(part, [...within, part]), whole), rest);
-  }
-
-  private resolve(reference: Json | undefined): JsonObject | undefined {
-    if (typeof reference !== 'string' || !/^#($|\/)/.test(reference)) return undefined;
-    let target: Json | undefined = this.root;
-    for (const step of decodeURIComponent(reference).split('/').slice(1)) {
-      const key = step.replaceAll('~1', '/').replaceAll('~0', '~');
-      target = typeof target === 'object' && target ? own(target as JsonObject, key) : undefined;
-    }
-    return isObject(target) ? target : undefined;
   }
 
   private anyValue(): JsonObject {
@@ -147,7 +139,7 @@ class SchemaConverter {
 
 function typesOf(schema: JsonObject): string[] {
   const implied = schema.properties ? 'object' : schema.items ? 'array' : [];
-  const types = [schema.type ?? implied, schema.nullable === true ? 'null' : []].flat();
+  const types = [schema.type ?? implied].flat();
   return [...scalarTypes, 'object', 'array'].filter((type) => types.includes(type));
 }
 
@@ -170,8 +162,4 @@ function markOptional(schema: JsonObject): JsonObject {
 
 function isScalar(value: Json | undefined): value is Json {
   return value === null || (value !== undefined && typeof value !== 'object');
-}
-
-function listOf(value: Json | undefined): Json[] {
-  return Array.isArray(value) ? value : [];
 }

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../../base/json';
 import type { ModelRequest, ToolSpec } from '../../../core/ports/model';
-import { fitToolSchema } from '../../shared/tool-schema';
+import { fitToolSchema, withItems } from '../../shared/tool-schema';
 import { isLocalServer, isOpenAiHost, isReasoningModel, offeredTools } from '../settings';
 import { type WireMessage, wireHistory } from './history';
 
@@ -31,7 +31,7 @@ export function chatRequest({ model, system, messages, tools, toolChoice }: Mode
 function wireTool({ name, description, input }: ToolSpec): JsonObject {
   return {
     type: 'function',
-    function: { name, ...(description?.trim() ? { description } : {}), parameters: fitToolSchema(input) },
+    function: { name, ...(description?.trim() ? { description } : {}), parameters: withItems(fitToolSchema(input)) },
   };
 }
 

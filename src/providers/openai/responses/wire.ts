@@ -2,7 +2,7 @@ import type { JsonObject } from '../../../base/json';
 import { dataUrlOf, imagesIn } from '../../../core/log/images';
 import { type Block, type ImageBlock, labelledText, type Message, type ToolResult } from '../../../core/log/messages';
 import type { ModelRequest } from '../../../core/ports/model';
-import { fitToolSchema } from '../../shared/tool-schema';
+import { fitToolSchema, withItems } from '../../shared/tool-schema';
 import { isReasoningModel, offeredTools } from '../settings';
 
 /** The API refuses a lower limit. */
@@ -15,7 +15,7 @@ export function responsesRequest({ model, system, messages, tools, toolChoice }:
     type: 'function',
     name,
     ...(description && { description }),
-    parameters: fitToolSchema(input),
+    parameters: withItems(fitToolSchema(input)),
     // Left out, it may turn itself on, and then every optional argument is demanded.
     strict: false,
   }));

@@ -10,6 +10,8 @@ import { contentOrValue } from './content';
 import { reasonOf } from './failures';
 import type { ImportPackage, Run } from './frameworks/framework';
 
+const noArguments = { type: 'object', properties: {} };
+
 export interface ExportedTool {
   found: FoundTool;
   run: Run;
@@ -37,19 +39,34 @@ export async function findTools(
           : t`A tool has no name. Give it a "name", or export it by name.`,
       );
     }
-    if (tools.some(({ found }) => found.name === name))
-      throw refusal(() => t`Two tools are named ${name}. Rename one.`);
+    const leftOut = (reason: string): ExportedTool => {
+      const flaw = t`The tool ${name} is left out. ${file}${line ? `:${line}` : ''}: ${reason}`;
+      return { found: { name, input: {}, line, flaw }, run: () => Promise.reject(new Error(flaw)) };
+    };
+    const namesake = tools.findIndex(({ found }) => found.name === name);
+    if (namesake >= 0) {
+      // Either may be the one that is meant, so neither runs.
+      tools[namesake] = leftOut(t`Two tools are named ${name}. Rename one.`);
+      continue;
+    }
     if (!framework && problemWith(tool, name)) throw refusal(() => problemWith(tool, name));
-    const { run, ...spec } = framework
-      ? await framework.adapt(tool, importPackage).catch((error: unknown) => {
-          const reason = reasonOf(error).split('\n')[0]?.replace(/\.$/, '') ?? '';
-          throw refusal(
-            () =>
-              t`The ${framework.name} tool ${name} could not be read: ${reason}. Check its schema, and that its packages are installed.`,
-          );
-        })
-      : adaptOwn(tool);
-    tools.push({ run, found: { name, ...spec, line, ...(framework && { framework: framework.name }) } });
+    try {
+      const { run, ...spec } = framework ? await framework.adapt(tool, importPackage) : adaptOwn(tool);
+      const schemas = {
+        input: plainSchema(spec.input, 'input', name) ?? noArguments,
+        output: plainSchema(Object(spec).output, 'output', name),
+      };
+      tools.push({ run, found: { name, ...spec, ...schemas, line, ...(framework && { framework: framework.name }) } });
+    } catch (error) {
+      const reason = reasonOf(error).split('\n')[0]?.replace(/\.$/, '') ?? '';
+      tools.push(
+        leftOut(
+          framework
+            ? t`The ${framework.name} tool ${name} could not be read: ${reason}. Check its schema, and that its packages are installed.`
+            : `${reason}.`,
+        ),
+      );
+    }
   }
   if (tools.length === 0) {
     throw new UserError(
@@ -62,7 +79,7 @@ export async function findTools(
 }
 
 function adaptOwn(tool: Tool<unknown>): Omit<FoundTool, 'name'> & { run: Run } {
-  const { description, input = { type: 'object', properties: {} }, output, effects } = tool;
+  const { description, input, output, effects } = tool;
   return {
     description,
     input: input as JsonObject,
@@ -72,15 +89,16 @@ function adaptOwn(tool: Tool<unknown>): Omit<FoundTool, 'name'> & { run: Run } {
   };
 }
 
+/** A copy that can be sent as JSON. Undefined for a schema that is absent or allows anything. */
+function plainSchema(schema: unknown, key: string, name: string): JsonObject | undefined {
+  if ((schema ?? true) === true) return undefined;
+  // A validator's own object, such as Zod's, has methods.
+  if (isObject(schema) && typeof schema.parse !== 'function') return JSON.parse(JSON.stringify(schema));
+  throw new Error(t`The "${key}" of ${name} must be a JSON Schema object. From Zod, use z.toJSONSchema().`);
+}
+
 function problemWith(tool: Tool<unknown>, name: string): string | undefined {
   if (typeof tool.description !== 'string') return t`${name} has no "description". Say when the model should use it.`;
-  for (const key of ['input', 'output'] as const) {
-    const schema = tool[key];
-    // A validator's own object, such as Zod's, has methods.
-    if (schema !== undefined && (!isObject(schema) || typeof schema.parse === 'function')) {
-      return t`The "${key}" of ${name} must be a JSON Schema object. From Zod, use z.toJSONSchema().`;
-    }
-  }
   if (![undefined, 'database', 'outside'].includes(tool.effects)) {
     return t`The "effects" of ${name} must be "database" or "outside".`;
   }

@@ -1,21 +1,22 @@
 import { fullFormats } from 'ajv-formats/dist/formats';
 import type { JsonObject } from '../../../../base/json';
 import type { Tool } from '../../../../core/log/setup';
+import { toPythonPattern } from './patterns';
 
 const leapYear = String.raw`(?:\d\d(?:0[48]|[2468][048]|[13579][26])|(?:[02468][048]|[13579][26])00)`;
 const day = String.raw`(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)`;
 const date = String.raw`(?:\d{4}-${day}|${leapYear}-02-29)`;
 const hour = String.raw`(?:[01]\d|2[0-3])`;
-const time = (zone: '' | '?'): string =>
-  String.raw`(?:${hour}:[0-5]\d:[0-5]\d(?:\.\d+)?(?:z|[+-]${hour}(?::?[0-5]\d)?)${zone}|23:59:60(?:\.\d+)?z${zone})`;
+const time = String.raw`(?:${hour}:[0-5]\d:[0-5]\d(?:\.\d+)?(?:z|[+-]${hour}(?::?[0-5]\d)?)?|23:59:60(?:\.\d+)?z?)`;
+const dateTime = String.raw`^${date}[t\s]${time}$`;
 
 /** For the formats that ajv-formats checks with a function, which Python cannot use. */
 const patterns: Record<string, string> = {
   date: `^${date}$`,
-  time: `^${time('')}$`,
-  'date-time': String.raw`^${date}[t\s]${time('')}$`,
-  'iso-time': `^${time('?')}$`,
-  'iso-date-time': String.raw`^${date}[t\s]${time('?')}$`,
+  time: `^${time}$`,
+  'date-time': dateTime,
+  'iso-time': `^${time}$`,
+  'iso-date-time': dateTime,
   uri: `^(?=[a-z][a-z0-9+.-]*:[^?#])(?!.*")${(fullFormats['uri-reference'] as RegExp).source}`,
   byte: '^(?=(?:.{4})*$)[a-z0-9+/]*={0,2}$',
 };
@@ -32,12 +33,11 @@ export function formatSchemas(tools: Tool[]): Record<string, JsonObject> {
   return Object.fromEntries(
     used.map(([name, format]) => {
       const pattern = patterns[name] ? new RegExp(patterns[name], 'i') : format;
-      return [name, pattern instanceof RegExp ? { pattern: toPythonPattern(pattern) } : (integers[name] ?? {})];
+      return [name, pattern instanceof RegExp ? { pattern: pythonSourceOf(pattern) } : (integers[name] ?? {})];
     }),
   );
 }
 
-function toPythonPattern({ source, ignoreCase }: RegExp): string {
-  const converted = source.replace(/\\u\{(\w+)\}/g, (_, code: string) => `\\U${code.padStart(8, '0')}`);
-  return (ignoreCase ? '(?i)' : '') + converted.replace(/\\S|\[\^\\s\]/g, '(?u:\\S)');
+function pythonSourceOf({ source, ignoreCase }: RegExp): string {
+  return (ignoreCase ? '(?i)' : '') + toPythonPattern(source).replace(/\\S|\[\^\\s\]/g, '(?u:\\S)');
 }

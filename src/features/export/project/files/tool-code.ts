@@ -1,8 +1,11 @@
 import { sameJson } from '../../../../base/json';
-import type { Tool } from '../../../../core/log/setup';
+import { normalize, normalizeInput, optionalNames } from '../../../../base/schema/normalize';
+import { isCode, type Tool } from '../../../../core/log/setup';
 import { typesOf } from '../../../../data/bindings';
 import { dialectOf } from '../../../../data/dialects';
+import { fitToolSchema, withItems } from '../../../../providers/shared/tool-schema';
 import type { Plan } from '../plan';
+import { withPatternsFor } from './patterns';
 import { FunctionCall, type Source, type SourceObject, toSource } from './source-text';
 
 /** What a kind of tool takes from the toolkit: the name that it imports, from the first of the files that it needs. */
@@ -46,7 +49,10 @@ export function serverAssignments(plan: Plan): string[] {
 /** The parts of a Strands tool: what the model is told, the rules for `checks.admit`, and what runs after it. */
 export function toolCode(tool: Tool, plan: Plan): { spec: SourceObject; rules: SourceObject; run: FunctionCall } {
   const { name, description, input, approval, authorize, output } = tool;
-  const offered = plan.offeredSchemas.get(name) ?? input;
+  const whole = normalizeInput(input);
+  const offered = plan.offeredSchemas.get(name) ?? withItems(fitToolSchema(input));
+  const checked = withPatternsFor(plan.language, whole);
+  const optional = isCode(tool) ? optionalNames(whole) : [];
   return {
     spec: { name, description: description || name, inputSchema: offered },
     rules: {
@@ -56,8 +62,10 @@ export function toolCode(tool: Tool, plan: Plan): { spec: SourceObject; rules: S
         sql: statementFor(rule.sql, tool, plan),
         reals: realArguments([rule.sql], tool),
       })),
-      output,
-      input: sameJson(offered, input) ? undefined : input,
+      output: output && withPatternsFor(plan.language, normalize(output)),
+      input: sameJson(offered, checked) ? undefined : checked,
+      optional: optional.length > 0 ? optional : undefined,
+      nullable: plan.agent.origins.get(name)?.code?.takesNull,
     },
     run: runCall(tool, plan),
   };
