@@ -11,10 +11,12 @@ import type { Agent } from '../core/agent';
 import { type EventTree, numberOf } from '../core/log/event-tree';
 import type { LogEvent } from '../core/log/events';
 import { fold } from '../core/log/fold';
+import { setValuesIn } from '../core/log/fold-sets';
+import type { SetValues } from '../core/log/set-values';
 import type { Context, Setup } from '../core/log/setup';
 import type { Sealer } from '../core/ports/store';
 import { contextNames } from '../data/bindings';
-import { namesSetBy } from '../data/context-values';
+import { namesSetBy, plainContext } from '../data/context-values';
 
 /** The agent with these values in place of its file's, and with a setup that records them. */
 export function withContext(agent: Agent, given: Context = {}): Agent {
@@ -79,6 +81,18 @@ export function requireKnownNames({ context, setup }: Agent, given: Context = {}
  */
 export function givenIn({ context = {}, given = [] }: Partial<Setup> = {}): Context {
   return Object.fromEntries(given.map((name) => [name, own(context, name) ?? null]));
+}
+
+/** Those of them that no tool has set since. */
+export function givenInForce(path: readonly LogEvent[]): Context {
+  const set = setValuesIn(fold(path));
+  return Object.fromEntries(Object.entries(givenIn(setupAfter(path))).filter(([name]) => !Object.hasOwn(set, name)));
+}
+
+/** Set values, to be given to a conversation that lacks their steps. A secret is null, as in `givenIn`. */
+export function asGiven(values: SetValues = {}): Context {
+  const cells = Object.entries(values).map(([name, set]) => [name, 'value' in set ? set.value : null]);
+  return plainContext(Object.fromEntries(cells));
 }
 
 export function setupAfter(path: readonly LogEvent[]): Setup | undefined {

@@ -68,6 +68,11 @@ export function namesSetBy(tools: Partial<Pick<Tool, 'enabled' | 'sets'>>[]): st
   return [...new Set(tools.flatMap(({ enabled = true, sets = {} }) => (enabled ? Object.keys(sets) : [])))];
 }
 
+/** The names that tools can set, each with no value. */
+export function unsetValues(setup: Setup | undefined): Context {
+  return Object.fromEntries(namesSetBy(setup?.tools ?? []).map((name) => [name, null]));
+}
+
 /** As in `$customer = 7`, for each name. */
 export function describeSet(set: Record<string, SetValue>): string[] {
   return Object.entries(set).map(([name, each]) => `$${name} = ${'value' in each ? cellJson(each.value) : secretMark}`);

@@ -5,6 +5,7 @@ import { type Approver, type Call, type CallRecord, type Check, type CheckName, 
 import { dataUrlOf } from '../core/log/images';
 import type { ToolStep } from '../core/log/turns';
 import { cellJson } from '../data/cells';
+import { describeSet } from '../data/context-values';
 import { type ChangesView, changesView } from '../data/display/row-changes';
 import { cutText } from './labels';
 import type { Tone } from './tone';
@@ -23,6 +24,8 @@ export interface ResultView {
   returned?: string;
   /** As data URLs. */
   images?: string[];
+  /** The context values that it sets, one a line. */
+  set?: string;
   cut?: string;
   log?: string;
   changes?: ChangesView;
@@ -81,6 +84,7 @@ export function resultView(record: CallRecord): ResultView {
     editable: record.text,
     returned: record.returned,
     images: record.images?.map(imageUrl),
+    set: record.set && describeSet(record.set).join('\n'),
     cut: record.cut && cutText(record.cut),
     log: record.log,
     changes: record.changes && changesView(record.changes),

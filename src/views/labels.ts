@@ -6,6 +6,7 @@ import type { Stop } from '../core/log/events';
 import type { Setup } from '../core/log/setup';
 import { isTooLong, type ModelStep, type Note, type ToolStep } from '../core/log/turns';
 import type { Conversation } from '../core/ports/store';
+import { describeSet, settersOf } from '../data/context-values';
 import { changesView } from '../data/display/row-changes';
 import { endingText } from './endings';
 import { noticeWording } from './program-words';
@@ -93,6 +94,22 @@ export function replyFacts({ event, setup }: Pick<ModelStep, 'event' | 'setup'>)
     spendingText(spendingOf([{ event, model: setup?.model }])),
     formatDuration(event.ms),
   ]);
+}
+
+/** What a call gives the branch's later calls. */
+export function setText({ set }: CallRecord, longest = 200): string | undefined {
+  return (
+    set &&
+    t`sets ${describeSet(set)
+      .map((each) => summarize(each, longest))
+      .join(', ')}`
+  );
+}
+
+/** The first context name that a call lacked and that a tool can set, with those tools. */
+export function lackedSignIn({ checks }: CallRecord, setup: Setup): { name: string; tools: string } | undefined {
+  const name = checks.flatMap(({ missing = [] }) => missing).find((each) => settersOf(setup, each).length > 0);
+  return name === undefined ? undefined : { name, tools: settersOf(setup, name).join(', ') };
 }
 
 export function repeatWarning({ repeats }: ToolStep): string | undefined {

@@ -1,10 +1,11 @@
 import pg from 'pg';
-import { afterAll, expect } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { testBehaviour } from '../engines/behaviour';
 import type { EngineKit } from '../engines/kit';
 import { testRewind } from '../engines/rewind-property';
-import { testSigningIn } from '../engines/signing-in';
+import { testSigningIn, turnOf } from '../engines/signing-in';
 import { jobOf, within } from '../engines/steps';
+import { resultTexts } from '../support/agent';
 import { openOnPostgres } from './support/agents';
 import { adminUrl, createDatabase } from './support/databases';
 import { newEngine, sourceAt } from './support/engine';
@@ -48,6 +49,19 @@ testBehaviour(kit);
 testSigningIn(kit, async (entry, script) => {
   const agent = await openOnPostgres(entry, script);
   return { ...agent, sql: agent.user.sql };
+});
+test('a set uuid or numeric finds its own row again', async () => {
+  const tools = [
+    { name: 'enter', sql: 'SELECT id, code FROM member WHERE code > 0.1', sets: { member: 'id', code: 'code' } },
+    { name: 'who', sql: 'SELECT name FROM member WHERE id = $member AND code = $code', result: '{name}' },
+  ];
+  const { server, ask } = await openOnPostgres(
+    { tools },
+    `CREATE TABLE member (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), code numeric, name text);
+    INSERT INTO member (code, name) VALUES (0.1, 'Near'), (0.10000000000000000001, 'Exact')`,
+  );
+  server.reply(...turnOf('enter', 'who'));
+  expect(resultTexts(await ask('Who?')).at(-1)).toBe('Exact');
 });
 testRewind(kit, {
   schemas,

@@ -4,6 +4,7 @@ import type { Engine } from '../../core/ports/engine';
 import type { TableInfo } from '../../core/ports/table-info';
 import { keysInProgramsCode } from '../check-entry';
 import { YamlSource } from '../yaml/yaml-source';
+import { setNamesIn } from './context-names';
 import {
   type Cursor,
   cursorAt,
@@ -61,6 +62,7 @@ export async function complete(
   const kind = textKindAt(cursor.path);
   if (kind === 'sql') return { start, items: sqlNames(source, cursor, before, knowledge.tables) };
   if (kind === 'template') return { start, items: before.endsWith('{') ? await fields(source, cursor, knowledge) : [] };
+  if (cursor.path[2] === 'sets') return { start, items: await columns(source, cursor.path.slice(0, 2), knowledge) };
   return { start, items: values(source, cursor) };
 }
 
@@ -104,11 +106,16 @@ function argumentsOf(source: YamlSource, { path }: Cursor): Completion[] {
   }));
 }
 
+function contextNames(source: YamlSource): Completion[] {
+  const set = setNamesIn(source);
+  const names = new Set([...Object.keys(objectAt(source, ['context'])), ...set.keys()]);
+  return [...names].map((label) => ({ label, kind: 'parameter', detail: set.get(label) ?? 'context' }));
+}
+
 function sqlNames(source: YamlSource, cursor: Cursor, before: string, tables: TableInfo[]): Completion[] {
   if (before.endsWith('::')) return [];
   if (before.endsWith(':')) return argumentsOf(source, cursor);
-  if (before.endsWith('$'))
-    return Object.keys(objectAt(source, ['context'])).map((label) => ({ label, kind: 'parameter', detail: 'context' }));
+  if (before.endsWith('$')) return contextNames(source);
   const dialect = dialectIn(source);
   const named = (label: string, kind: Completion['kind'], detail: string): Completion => ({
     label,
@@ -138,9 +145,15 @@ function sqlNames(source: YamlSource, cursor: Cursor, before: string, tables: Ta
 }
 
 /** The columns that the template's own query returns, and then the arguments. */
-async function fields(source: YamlSource, cursor: Cursor, { inspect }: DatabaseFacts): Promise<Completion[]> {
-  const isResult = cursor.path.at(-1) === 'result';
-  const statements = [isResult ? valueAt(source, [...cursor.path.slice(0, -1), 'sql']) : []]
+async function fields(source: YamlSource, cursor: Cursor, knowledge: DatabaseFacts): Promise<Completion[]> {
+  const returned = cursor.path.at(-1) === 'result' ? await columns(source, cursor.path.slice(0, -1), knowledge) : [];
+  const others = argumentsOf(source, cursor).filter(({ label }) => !returned.some((each) => each.label === label));
+  return [...returned, ...others];
+}
+
+/** Those that the `sql` of the map at a path returns. */
+async function columns(source: YamlSource, path: Cursor['path'], { inspect }: DatabaseFacts): Promise<Completion[]> {
+  const statements = [valueAt(source, [...path, 'sql'])]
     .flat()
     .map((each) => (isObject(each) ? each.sql : each))
     .filter((sql) => typeof sql === 'string');
@@ -149,7 +162,6 @@ async function fields(source: YamlSource, cursor: Cursor, { inspect }: DatabaseF
     return [...new Set(facts.toReversed().flatMap((fact) => (fact.error === undefined ? fact.columns : [])))];
   };
   // What is wrong with the database is for the diagnostics to say.
-  const columns = await findColumns().catch((): string[] => []);
-  const others = argumentsOf(source, cursor).filter(({ label }) => !columns.includes(label));
-  return [...columns.map((label): Completion => ({ label, kind: 'column' })), ...others];
+  const names = await findColumns().catch((): string[] => []);
+  return names.map((label) => ({ label, kind: 'column' }));
 }

@@ -2,6 +2,7 @@ import { isObject, own } from '../../base/json';
 import { t } from '../../base/l10n';
 import type { TableInfo } from '../../core/ports/table-info';
 import type { YamlSource } from '../yaml/yaml-source';
+import { setNamesIn } from './context-names';
 import { bareName, cursorAt, keyHelp, objectAt, schemaAt, tablesIn, textKindAt } from './cursor';
 
 /** Plain text about the key, parameter, table or column at an offset. */
@@ -17,7 +18,8 @@ export function hover(source: YamlSource, offset: number, tables: TableInfo[]): 
   if (sign === '::') return undefined;
   if (sign === '$') {
     const value = own(objectAt(source, ['context']), name);
-    return value === undefined ? undefined : t`Context value, which the model cannot set: ${JSON.stringify(value)}`;
+    const inFile = value !== undefined && t`Context value, which the model cannot set: ${JSON.stringify(value)}`;
+    return [inFile, setNamesIn(source).get(name)].filter(Boolean).join('\n') || undefined;
   }
   if (sign === ':') {
     const schema = own(objectAt(source, [...cursor.path.slice(0, 2), 'input', 'properties']), name);

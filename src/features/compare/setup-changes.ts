@@ -39,8 +39,18 @@ export function setupChanges(first: SetupParts, second: SetupParts): SetupChange
     ...change(
       'settings',
       t`Other settings`,
-      ({ system: _s, model: _m, limits: _l, tools: _t, context: _c, given: _g, secrets: _d, chosen: _h, ...rest }) =>
-        withSortedKeys(rest),
+      ({
+        system: _s,
+        model: _m,
+        limits: _l,
+        tools: _t,
+        context: _c,
+        given: _g,
+        replaced: _r,
+        secrets: _d,
+        chosen: _h,
+        ...rest
+      }) => withSortedKeys(rest),
     ),
     ...[...new Set([...oldNames, ...newNames])].flatMap((tool) =>
       change('tool', toolTitle(tool), ({ tools }) => tools.find(({ name }) => name === tool)).map((found) => ({

@@ -11,11 +11,11 @@ import type { Setup } from '../../core/log/setup';
 import type { ModelStep, Note, ToolStep } from '../../core/log/turns';
 import { describeChanges, userTables } from '../../data/cells';
 import { discardText, isFinishedReply } from '../../views/endings';
-import { callState, noteWording } from '../../views/labels';
+import { callState, noteWording, setText } from '../../views/labels';
 import type { Tone } from '../../views/tone';
 import { argumentsText, callText, madeBy } from './step-text';
 
-const aspects = ['question', 'calls', 'text', 'tool', 'arguments', 'outcome', 'result', 'rows'] as const;
+const aspects = ['question', 'calls', 'text', 'tool', 'arguments', 'outcome', 'result', 'set', 'rows'] as const;
 export type Aspect = (typeof aspects)[number];
 
 export interface Step {
@@ -105,6 +105,7 @@ function callStep(toolStep: ToolStep): Step {
       arguments: argumentsText(call),
       outcome: text,
       result: record && textWithImages(record),
+      set: record && setText(record),
       rows: record?.changes && describeChanges(record.changes),
     },
     outline: `tool ${call.name}`,
@@ -163,7 +164,7 @@ function isAlike(aspect: Aspect, first: Step, second: Step): boolean {
   const [one, other] = [first.record, second.record];
   if (one && other && (one.imported || other.imported)) {
     if (aspect === 'outcome') return succeeded(one.outcome) === succeeded(other.outcome);
-    if (aspect === 'rows') return true;
+    if (aspect === 'rows' || aspect === 'set') return true;
   }
   if (aspect === 'outcome' && one && other && (one.stoodIn || other.stoodIn)) return one.outcome === other.outcome;
   return (

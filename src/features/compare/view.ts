@@ -62,7 +62,7 @@ const maxSameTextLength = 240;
 const maxAnswerLength = 20_000;
 const maxMarkedPairs = 50;
 const maxRowLines = 5;
-const shownAspects: Aspect[] = ['question', 'text', 'calls', 'arguments', 'outcome', 'result', 'rows'];
+const shownAspects: Aspect[] = ['question', 'text', 'calls', 'arguments', 'outcome', 'result', 'set', 'rows'];
 
 export function comparisonView(comparison: Comparison): ComparisonView {
   const { first, second, agentFile, firstDifference, notices } = comparison;
@@ -148,6 +148,7 @@ function differenceOf(pair: StepPair): string | undefined {
     arguments: t`The arguments differ.`,
     outcome: t`The outcomes differ.`,
     result: t`The tool's results differ.`,
+    set: t`The tool set other context values.`,
     rows: t`The tool changed other rows.`,
   };
   // The reply before a call already reports that its arguments differ.

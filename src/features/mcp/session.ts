@@ -6,10 +6,12 @@ import { conflictText } from '../../conversation/apply/conflicts';
 import { fileChangedNotice, unappliedLabel, unappliedOf } from '../../conversation/apply/unapplied';
 import type { RunOptions } from '../../conversation/commands';
 import type { Controller } from '../../conversation/controller';
+import { asGiven } from '../../conversation/given-context';
 import type { Agent } from '../../core/agent';
 import { type CallRecord, succeeded } from '../../core/log/calls';
 import { turnsOf } from '../../core/log/fold';
 import { mediaTypeOf } from '../../core/log/images';
+import type { SetValues } from '../../core/log/set-values';
 import { callsIn } from '../../core/log/turns';
 import { isServer } from '../../core/ports/database-source';
 import { askApproval } from './approval';
@@ -30,15 +32,18 @@ export interface ClientSessionOptions extends Pick<RunOptions, 'context'> {
 export class ClientSession {
   /** Undefined until the first call. */
   branch: string | undefined;
+  private context: RunOptions['context'];
   private readonly oneAtATime = pLimit(1);
 
   constructor(
     private readonly controller: Controller,
     private readonly options: ClientSessionOptions,
-  ) {}
+  ) {
+    this.context = options.context;
+  }
 
   agent(): Promise<Agent> {
-    return this.controller.agent({ context: this.options.context });
+    return this.controller.agent({ context: this.context });
   }
 
   appliesAtOnce({ database }: Agent): boolean {
@@ -77,7 +82,7 @@ export class ClientSession {
     const branch = await controller.run(
       { kind: 'call', branch: known?.id, ...call, decide: (preview) => askApproval(preview, caller) },
       {
-        context: options.context,
+        context: this.context,
         approvals: options.approve ? 'grant' : caller.confirm ? 'ask' : 'refuse',
         signal: caller.signal,
         onBranch: (branch) => {
@@ -85,10 +90,10 @@ export class ClientSession {
         },
       },
     );
-    const record = callsIn(turnsOf((await controller.open(branch)).tree, branch).slice(-1))[0]?.record;
+    const { record, setValues } = callsIn(turnsOf((await controller.open(branch)).tree, branch).slice(-1))[0] ?? {};
     if (!record) throw cancelled;
     options.onCall(record, branch);
-    if (record.changes && this.appliesAtOnce(agent)) await this.applyNow(branch);
+    if (record.changes && this.appliesAtOnce(agent)) await this.applyNow(branch, setValues);
 
     const notices = [
       record.changes && (await this.unappliedNotice()),
@@ -105,13 +110,14 @@ export class ClientSession {
     };
   }
 
-  /** A write that the file did not take is an error, and the next call starts again from the file. */
-  private async applyNow(branch: string): Promise<void> {
+  /** A write that the file did not take is an error, and the next call starts again from the file, as the same user. */
+  private async applyNow(branch: string, setValues: SetValues | undefined): Promise<void> {
     try {
       const outcome = await this.controller.apply(branch);
       if (outcome.kind === 'conflict') throw new UserError(conflictText(outcome));
     } catch (error) {
       this.branch = undefined;
+      this.context = { ...this.context, ...asGiven(setValues) };
       throw new UserError(
         `The call ran on a copy, kept as branch ${branch}, but applying it failed. ${messageOf(error)}`,
       );

@@ -3,7 +3,7 @@ import type { Answer } from '../../core/loop/gate';
 import { changesView, wholeChangesView } from '../../data/display/row-changes';
 import { notYetRunNotice } from '../../views/labels';
 import { askLine, isYes, report } from './terminal';
-import { indent, printChanges } from './transcript';
+import { indent, printChanges, printSet } from './transcript';
 
 /** Shows what a call would do and asks. Undefined means that the user pressed Ctrl+C. */
 export async function askApproval(preview: CallRecord): Promise<Answer | undefined> {
@@ -15,6 +15,7 @@ export async function askApproval(preview: CallRecord): Promise<Answer | undefin
   if (preview.unrun) report(indent(isCut ? `${input}\n${notYetRunNotice}` : notYetRunNotice));
   else if (succeeded(preview.outcome)) printChanges(report, view);
   else report(indent(preview.text, '    | '), 'error');
+  printSet(report, preview);
   const more = view.isPartial || isCut ? ', [v]iew all' : '';
   const ask = async (): Promise<string | undefined> =>
     (await askLine(`  Approve? [y]es, [a]lways in this conversation, [N]o${more}, or a reason to deny: `))?.trim();

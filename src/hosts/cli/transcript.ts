@@ -2,7 +2,7 @@ import { argumentSummary, type CallRecord, textForModel } from '../../core/log/c
 import { imageLine } from '../../core/log/images';
 import type { Conversation } from '../../core/ports/store';
 import { type ChangesView, changeLines, changesView } from '../../data/display/row-changes';
-import { cutText, damageNotice, outcomeState } from '../../views/labels';
+import { cutText, damageNotice, outcomeState, setText } from '../../views/labels';
 import { programCallNotes } from '../../views/program-words';
 import { isUnsourced } from '../../views/provenance/mentions';
 import type { Provenance } from '../../views/provenance/provenance';
@@ -30,6 +30,11 @@ export function printChanges(out: Printer, view: ChangesView): void {
     out(`      ${text}`, change === 'deleted' ? 'error' : change ? 'good' : 'plain');
 }
 
+export function printSet(out: Printer, call: CallRecord): void {
+  const text = setText(call);
+  if (text) out(indent(text), 'good');
+}
+
 export function printCall(out: Printer, call: CallRecord, step: string): void {
   const { text, tone } = outcomeState(call);
   out(`  → ${call.name}(${argumentSummary(call)})  ${text}${call.notRewound ? ', not rewound' : ''}  [${step}]`, tone);
@@ -49,6 +54,7 @@ export function printCall(out: Printer, call: CallRecord, step: string): void {
   if (call.log) out(indent(call.log.trimEnd().split('\n').slice(-maxResultLines).join('\n'), '    | '), 'plain');
   for (const note of programCallNotes(call)) out(indent(note), 'warning');
   if (call.cut) out(indent(cutText(call.cut)), 'warning');
+  printSet(out, call);
   if (call.changes) printChanges(out, changesView(call.changes));
 }
 

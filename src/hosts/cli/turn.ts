@@ -2,10 +2,10 @@ import { countedInEnglish } from '../../base/text';
 import { fileChangedNotice, isAutoApplied, unappliedLabel, unappliedOf } from '../../conversation/apply/unapplied';
 import type { Change, Command, RunOptions } from '../../conversation/commands';
 import { NothingRecorded } from '../../conversation/drivers/program/errors';
-import { givenIn, givenNotice } from '../../conversation/given-context';
+import { givenInForce, givenNotice } from '../../conversation/given-context';
 import { needsAnotherModel } from '../../conversation/models/model-options';
 import type { OpenAgent } from '../../conversation/open-agent';
-import { setupBefore, targetOf } from '../../conversation/opening';
+import { pathBefore, targetOf } from '../../conversation/opening';
 import { argumentSummary } from '../../core/log/calls';
 import type { EventOf } from '../../core/log/events';
 import { stateOf, turnsOf } from '../../core/log/fold';
@@ -81,7 +81,7 @@ export async function reportGiven(
 ): Promise<void> {
   const target = targetOf(command);
   const log = await controller.find(target);
-  const kept = Object.entries(log ? givenIn(setupBefore(command, log.tree)) : {}).filter(
+  const kept = Object.entries(log ? givenInForce(pathBefore(command, log.tree)) : {}).filter(
     ([name]) => !Object.hasOwn(context, name),
   );
   const notice = givenNotice(Object.fromEntries(kept));

@@ -30,6 +30,8 @@ export interface CallReply {
   /** In base64. */
   images?: string[];
   mayBeJson?: boolean;
+  /** As in `CodeOutcome`. */
+  json?: string;
   /** A transaction is open that only the end of the process can roll back. */
   mustEnd?: boolean;
 }

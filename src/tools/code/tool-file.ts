@@ -75,12 +75,18 @@ export class ToolFile {
       return { kind: 'error', message: `${this.path} has no tool named ${request.name} now.` };
     }
     try {
-      const { failed, text, images, mayBeJson, mustEnd, files } = await runner.ask('call', request, options);
+      const { failed, text, images, mayBeJson, json, mustEnd, files } = await runner.ask('call', request, options);
       loaded.files = { ...files, ...loaded.files };
       if (mustEnd) await this.end();
       if (failed) return { kind: 'error', message: text };
       const structured = mayBeJson ? parseJson(text) : undefined;
-      return { kind: 'done', text, ...(images?.length && { images }), ...(structured !== undefined && { structured }) };
+      return {
+        kind: 'done',
+        text,
+        ...(images?.length && { images }),
+        ...(structured !== undefined && { structured }),
+        ...(json && { json }),
+      };
     } catch (error) {
       await this.end();
       return outcomeOfLostCall(error);

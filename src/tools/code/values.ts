@@ -58,9 +58,16 @@ function fromPostgresCell(cell: Cell): SqlValue {
   return 'real' in cell && /^-?\d+\.\d+$/.test(cell.real) ? cell.real : fromCell(cell);
 }
 
-export function resultOf(value: unknown): Pick<CallReply, 'text' | 'mayBeJson'> {
+export function resultOf(value: unknown): Pick<CallReply, 'text' | 'mayBeJson' | 'json'> {
   if (typeof value === 'string') return { text: value };
-  return { text: JSON.stringify(value, replaceExactValues) ?? 'null', mayBeJson: true };
+  const bigints = new Set<string>();
+  const replace = function (this: Record<string, unknown>, key: string, each: unknown): unknown {
+    if (typeof each === 'bigint') bigints.add(`"${each}"`);
+    return replaceExactValues.call(this, key, each);
+  };
+  const text = JSON.stringify(value, replace) ?? 'null';
+  const json = text.replace(/(?<=:)"-?\d{16,}"/g, (quoted) => (bigints.has(quoted) ? quoted.slice(1, -1) : quoted));
+  return { text, mayBeJson: true, ...(json !== text && { json }) };
 }
 
 /** Keeps bigints and bytes exact, so that a tool can return any row. It reads `this[key]` because a Buffer has been through `toJSON` by now. */

@@ -6,7 +6,7 @@ import type { ToolStep } from '../../core/log/turns';
 import { type Answer, answersAt } from '../../core/loop/gate';
 import { type GridView, plainRow } from '../../data/display/row-changes';
 import { editLabels, inputText, prettyJson, type ResultView, resultView } from '../call-details';
-import { callState, notYetRunNotice, reapprovalReason, repeatWarning } from '../labels';
+import { callState, notYetRunNotice, reapprovalReason, repeatWarning, setText } from '../labels';
 import type { RunConversation } from '../program-run';
 import { programCallNotes } from '../program-words';
 import { isStale } from '../staleness';
@@ -34,6 +34,8 @@ export interface ChatCall {
   rows?: GridView;
   /** What the user changed in it. */
   edits: string[];
+  /** What it has set for later calls. */
+  set?: string;
   notRewound: boolean;
   /** What the user is agreeing to, when there is no preview or the tool has run already. */
   caution?: string;
@@ -98,6 +100,7 @@ export function chatCall(toolStep: ToolStep, today: Setup | undefined, isCited =
     proposed: proposed === undefined || typeof proposed === 'string' ? proposed : prettyJson(proposed),
     result: record && !record.unrun ? resultView(record) : undefined,
     rows: record && isCited ? returnedRows(record) : undefined,
+    set: step && record && setText(record, 24),
     notRewound: isNotRewound(toolStep),
     caution: held?.stop.at === 'approval' ? approvalCaution(held.stop.call) : undefined,
     change: reapprovalReason(toolStep, today),

@@ -9,7 +9,7 @@ import { rowCount, shownChanges } from '../../data/cells';
 import { changesView, rowText } from '../../data/display/row-changes';
 import { type CheckView, editLabels, inputText, resultView } from '../call-details';
 import { callLabel } from '../call-label';
-import { callState, repeatWarning } from '../labels';
+import { callState, repeatWarning, setText } from '../labels';
 import type { RunConversation } from '../program-run';
 import { programCallNotes } from '../program-words';
 import { toneIcons } from '../tone';
@@ -68,6 +68,7 @@ export function callNode(parent: TreeNode, toolStep: ToolStep, context: CallCont
   const marks = [
     repeatWarning(toolStep),
     ...editLabels(toolStep),
+    step && record && setText(record),
     record?.notRewound && toolStep.tool?.kind !== 'program' && t`not rewound`,
     context.stale && t`tool changed since`,
     context.breakpoint && t`breakpoint`,
@@ -158,6 +159,8 @@ function recordDetails(record: CallRecord, isPreview: boolean, step: string | un
     ...(record.images ?? []).map(imageDetail),
     view.returned !== undefined &&
       textDetail('returned', t`Returned by the tool`, 'output', view.returned, view.returned),
+    view.set !== undefined &&
+      textDetail('set', t`Sets for later calls`, 'symbol-variable', view.set, view.set.split('\n')),
     view.cut !== undefined && {
       ...textDetail('cut', t`Result cut`, 'warning', view.cut, view.cut),
       tone: 'warning',

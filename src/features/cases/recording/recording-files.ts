@@ -18,7 +18,7 @@ import type { Recording } from './recording';
 
 const suffix = '.recording.yaml';
 const maxRecordingBytes = 8 * 2 ** 20;
-const inlineKeys = ['input', 'rows'];
+const inlineKeys = ['input', 'rows', 'set'];
 const heading = '# Written by Spotter. "spotter test --record" renews it.\n';
 
 export type StoredRecording = Recording & { file: string };

@@ -1,8 +1,11 @@
 import type { Json } from '../../../base/json';
+import { looksSecret } from '../../../base/secret-values';
+import { hiddenMark } from '../../../base/secrets';
 import { argumentsToGive } from '../../../conversation/drivers/program/call-arguments';
-import { type Outcome, succeeded, textWithImages } from '../../../core/log/calls';
+import { type CallRecord, type Outcome, succeeded, textWithImages } from '../../../core/log/calls';
 import { textOf } from '../../../core/log/messages';
-import { type Setup, specOf } from '../../../core/log/setup';
+import type { Cell } from '../../../core/log/rows';
+import { canRewind, type Setup, specOf } from '../../../core/log/setup';
 import { callsIn, repliesIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import { modelLabel } from '../../../core/model-names';
 import { isServer } from '../../../core/ports/database-source';
@@ -34,6 +37,8 @@ export interface RecordedCall {
   rows?: Record<string, string>;
   /** A digest of those columns row by row, if there are several columns and several rows. */
   together?: string;
+  /** For a tool that a replay does not run: the context values that it set. */
+  set?: Record<string, Cell>;
   /** It needed an approval. */
   asked?: true;
   /** A digest of the rows that it wrote. */
@@ -103,13 +108,23 @@ export function recordedTurn(turn: Turn): RecordedTurn {
   };
 }
 
-function recordedCall({ call, record }: ToolStep, written: string | undefined): RecordedCall {
+function recordedCall({ call, record, tool }: ToolStep, written: string | undefined): RecordedCall {
   return {
     tool: call.name,
     ...(call.broken ? { broken: call.broken.json } : { input: call.input }),
     ...(written && { written: argumentsToGive(call, written) }),
     ...(record && !record.unseen && { outcome: record.outcome, result: textWithImages(record) }),
+    ...(record?.set && tool && !canRewind(tool) && { set: recordedSet(record) }),
   };
+}
+
+/** Recordings are committed, so what looks secret is left out, unless the model read it anyway. */
+function recordedSet({ set = {}, text }: CallRecord): Record<string, Cell> {
+  const entries = Object.entries(set).map(([name, each]) => {
+    const isShown = 'value' in each && (!looksSecret(name, each.value) || text.includes(String(each.value)));
+    return [name, isShown ? each.value : hiddenMark];
+  });
+  return Object.fromEntries(entries);
 }
 
 /** In the order of `callsIn`. */

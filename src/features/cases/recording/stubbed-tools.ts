@@ -33,7 +33,14 @@ export function stubOutsideTools(tools: Tools, recording: Recording | undefined,
       }
       stubbedTools.recorded.set(tool.name, [...(stubbedTools.recorded.get(tool.name) ?? []), recorded]);
       unused.delete(recorded);
-      return { outcome: recorded.outcome, text: recorded.result ?? '', checks: [], stoodIn: true };
+      const set = Object.entries(recorded.set ?? {}).filter(([name]) => Object.hasOwn(tool.sets ?? {}, name));
+      return {
+        outcome: recorded.outcome,
+        text: recorded.result ?? '',
+        ...(set.length > 0 && { set: Object.fromEntries(set.map(([name, value]) => [name, { value }])) }),
+        checks: [],
+        stoodIn: true,
+      };
     },
   };
 }

@@ -6,6 +6,7 @@ import { Secrets } from '../../../base/secrets';
 import { unknownBranch } from '../../../conversation/lookup';
 import { type EventTree, numberOf } from '../../../core/log/event-tree';
 import { fold, turnsOf } from '../../../core/log/fold';
+import { setValuesIn } from '../../../core/log/fold-sets';
 import type { Setup } from '../../../core/log/setup';
 import { isLeftOut, repliesIn, type Turn } from '../../../core/log/turns';
 import type { DataQueries } from '../../../core/ports/engine';
@@ -55,7 +56,8 @@ export async function draftTurns(
   const snapshot = start?.data ?? undefined;
   const ask = turns.map(({ event }) => event.text);
   const [now, ...later] = timesOf(turns, start?.now);
-  const input = { ask, times: [undefined, ...later], context: contextOf(turns, setup), approve: approvalsOf(turns) };
+  const context = contextOf(turns, setup, setValuesIn(fold(tree.pathTo(turns[0]?.event))));
+  const input = { ask, times: [undefined, ...later], context, approve: approvalsOf(turns) };
   const secrets = new Secrets().noteContext(setup.context ?? {}, looksSecret);
   const hiddenFrom = <T>(value: T): T => secrets.hideCredentialsIn(value as Json) as T;
   const origin = await originOf(caseAgent, snapshot, database, signal);

@@ -1,8 +1,9 @@
 import { sameJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { looksSecret } from '../../../base/secret-values';
-import { givenIn } from '../../../conversation/given-context';
+import { asGiven, givenIn } from '../../../conversation/given-context';
 import { type CallRecord, type Check, type CheckName, succeeded } from '../../../core/log/calls';
+import type { SetValues } from '../../../core/log/set-values';
 import type { Context, Setup } from '../../../core/log/setup';
 import { callsIn, repliesIn, type ToolStep, type Turn } from '../../../core/log/turns';
 import { contextNames } from '../../../data/bindings';
@@ -59,10 +60,17 @@ export function limitObstacles(turns: Turn[], today: Setup): string[] {
     : [];
 }
 
-/** The case's context. A value that was missing is set to empty, even if the agent file has one by now. */
-export function contextOf(turns: Turn[], then: Setup): Context | undefined {
+/**
+ * The case's context. A value that was missing is set to empty, even if the agent file has one by now.
+ * `earlier` is what tools had set before the first of the turns.
+ */
+export function contextOf(turns: Turn[], then: Setup, earlier: SetValues): Context | undefined {
   const missing = callsIn(turns).flatMap(({ record }) => checkOf(record, 'authenticated')?.missing ?? []);
-  const context = { ...Object.fromEntries(missing.map((name) => [name, ''])), ...contextUsedIn(turns, then) };
+  const context = {
+    ...Object.fromEntries(missing.map((name) => [name, ''])),
+    ...contextUsedIn(turns, then),
+    ...asGiven(earlier),
+  };
   return Object.keys(context).length > 0 ? context : undefined;
 }
 
@@ -70,7 +78,10 @@ export function contextOf(turns: Turn[], then: Setup): Context | undefined {
 export function unrecordableReasons(turns: Turn[]): string[] {
   const replies = repliesIn(turns);
   const requestSettings = replies.flatMap(({ setup }) => (setup ? requestSettingsOf(setup) : []));
-  const contexts = [...new Set(replies.map(({ setup }) => setup))].map((setup) => contextUsedIn(turns, setup));
+  const contexts = [...new Set(replies.map(({ setup }) => setup))].map((setup) => [
+    contextUsedIn(turns, setup),
+    setup?.replaced,
+  ]);
   const reasons = [
     turns.some(({ ending }) => ending?.status === 'cancelled' || ending?.failure) &&
       t`An earlier turn was stopped or failed part-way. The case takes it to its end.`,

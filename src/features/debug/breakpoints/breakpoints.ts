@@ -3,7 +3,9 @@ import { messageOf, UserError } from '../../../base/errors';
 import { sameJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { givenIn, setupAfter } from '../../../conversation/given-context';
+import { setValuesIn } from '../../../core/log/fold-sets';
 import { type Context, findTool } from '../../../core/log/setup';
+import { unsetValues } from '../../../data/context-values';
 import { programTools } from '../../../views/program-run';
 import type { Debuggee } from '../debuggee';
 import type { LoopPoint } from '../points';
@@ -167,7 +169,10 @@ export class Breakpoints {
     const tools = inFile.program && log ? programTools(log.tree, log.tree.branches) : inFile.setup.tools;
     const agent = { ...inFile, setup: { ...inFile.setup, tools } };
     const { tables } = await database.inspect(agent.database, []);
-    return { agent, context: agent.context, database, tables: tables.map(({ name }) => name) };
+    const base = { ...unsetValues(agent.setup), ...agent.context };
+    const contextAt: RuleScope['contextAt'] = (point) =>
+      controller.contextWith(point ? setValuesIn(point.state()) : {}, base);
+    return { agent, contextAt, database, tables: tables.map(({ name }) => name) };
   }
 }
 

@@ -9,7 +9,7 @@ import { describeChanges, rowCount, userTables } from '../../../data/cells';
 import { dialectOf } from '../../../data/dialects';
 import { onlyValue, tableText } from '../inspect/console';
 import { statementJob } from '../inspect/expression';
-import { readRows } from '../inspect/query';
+import { type Query, readRows } from '../inspect/query';
 import { dataAt, type LoopPoint } from '../points';
 import type { Rule, RuleScope } from './rules';
 
@@ -123,16 +123,19 @@ function rowsRule(text: string): Rule {
   };
 }
 
-async function queryRule(sql: string, { agent, context, database }: RuleScope): Promise<Rule> {
+async function queryRule(sql: string, { agent, contextAt, database }: RuleScope): Promise<Rule> {
   if (!sql) throw new UserError(t`This breakpoint needs a query. Choose Edit Condition, and write a SELECT.`);
   const facts = (await database.inspect(agent.database, [[sql]])).facts[0]?.[0];
   if (facts?.error !== undefined) throw new UserError(t`The query cannot be read: ${facts.error}.`);
   if (facts?.writes) throw new UserError(t`The query writes. Use a SELECT.`);
-  const query = statementJob(sql, { context, arguments: {}, dialect: dialectOf(agent.database?.engine) });
+  const queryAt = (point?: LoopPoint): Query =>
+    statementJob(sql, { context: contextAt(point), arguments: {}, dialect: dialectOf(agent.database?.engine) });
+  // An unknown name is refused now, and not at the first write.
+  queryAt();
   return {
     reason: 'data breakpoint',
     async test(point) {
-      const found = changesAt(point) && (await readRows(database, dataAt(point), query, 5));
+      const found = changesAt(point) && (await readRows(database, dataAt(point), queryAt(point), 5));
       return found?.rows.length ? `${t`The query returned a row`}\n${onlyValue(found) ?? tableText(found)}` : undefined;
     },
   };

@@ -1,6 +1,6 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import type { Agent } from '../../../core/agent';
-import type { Context } from '../../../core/log/setup';
+import type { ContextValues } from '../../../core/log/set-values';
 import type { DataQueries } from '../../../core/ports/engine';
 import type { LoopPoint } from '../points';
 
@@ -17,7 +17,8 @@ export interface Rule {
 /** What rules are made from. Making one throws a UserError when the breakpoint cannot work. */
 export interface RuleScope {
   agent: Agent;
-  context: Context;
+  /** With no point, as before any tool has set a value. */
+  contextAt(point?: LoopPoint): ContextValues;
   database: DataQueries;
   tables: string[];
 }

@@ -67,7 +67,7 @@ function hitTest(text: string | undefined): ((hits: number) => boolean) | undefi
 async function conditionTest(
   condition: string | undefined,
   tools: Tool[],
-  { agent, context, database }: RuleScope,
+  { agent, contextAt, database }: RuleScope,
 ): Promise<(point: LoopPoint, call?: Call) => Promise<boolean>> {
   if (!condition?.trim()) return async () => true;
   const dialect = dialectOf(agent.database?.engine);
@@ -75,10 +75,10 @@ async function conditionTest(
   const blank = Object.fromEntries(
     tools.flatMap((tool) => Object.keys(argumentsOf(tool, undefined, dialect)).map((name) => [name, null])),
   );
-  const jobFor = (call?: Call): Query => {
+  const jobFor = (point?: LoopPoint, call?: Call): Query => {
     const tool = tools.find(({ name }) => name === call?.name);
     return conditionJob(condition, {
-      context,
+      context: contextAt(point),
       dialect,
       arguments: { ...blank, ...argumentsOf(tool, call, dialect) },
     });
@@ -95,5 +95,5 @@ async function conditionTest(
       t`The condition cannot be read: ${cause}. Write an SQL expression, such as ${example}.` + known,
     );
   }
-  return async (point, call) => (await readRows(database, dataAt(point), jobFor(call), 1)).rows[0]?.[0] === 1;
+  return async (point, call) => (await readRows(database, dataAt(point), jobFor(point, call), 1)).rows[0]?.[0] === 1;
 }

@@ -3,8 +3,9 @@ import { isObject, own } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import type { Call } from '../../../core/log/calls';
 import type { Cell } from '../../../core/log/rows';
-import type { Context, Tool } from '../../../core/log/setup';
-import { argumentOf } from '../../../data/bindings';
+import type { ContextValues } from '../../../core/log/set-values';
+import type { Tool } from '../../../core/log/setup';
+import { argumentOf, contextCell } from '../../../data/bindings';
 import type { Dialect } from '../../../data/sql/dialect';
 import { keywordOf, nameOf, quoteIdentifier, type SqlToken, sameName } from '../../../data/sql/tokens';
 import type { Query } from './query';
@@ -13,7 +14,7 @@ import type { Query } from './query';
 export interface ExpressionScope {
   dialect: Dialect;
   arguments: Record<string, Cell>;
-  context: Context;
+  context: ContextValues;
 }
 
 const statementWords = /^(SELECT|WITH|VALUES|EXPLAIN|PRAGMA|INSERT|UPDATE|DELETE|REPLACE|CREATE|DROP|ALTER)$/;
@@ -64,9 +65,9 @@ export function statementJob(sql: string, names: ExpressionScope): Query {
 }
 
 function cellNamed(parameter: string, names: ExpressionScope): Cell {
-  const value = parameter.startsWith('$') ? own(names.context, parameter.slice(1)) : undefined;
+  const isContext = parameter.startsWith('$') && Object.hasOwn(names.context, parameter.slice(1));
   const argument = parameter.startsWith(':') ? own(names.arguments, parameter.slice(1)) : undefined;
-  const cell = value === undefined ? argument : names.dialect.toCell(value);
+  const cell = isContext ? contextCell(names.context, parameter.slice(1), names.dialect.toCell) : argument;
   if (cell === undefined) throw new UserError(t`${parameter} is neither an argument of this call nor a context value.`);
   return cell;
 }

@@ -6,9 +6,11 @@ import { numberOf } from '../../../core/log/event-tree';
 import type { Reply } from '../../../core/log/events';
 import { textOf, toolUsesOf } from '../../../core/log/messages';
 import type { Changes, RowChange } from '../../../core/log/rows';
+import type { ContextValues } from '../../../core/log/set-values';
 import type { ToolStep, Turn } from '../../../core/log/turns';
 import type { DataQueries } from '../../../core/ports/engine';
-import { describeChanges, shownChanges, userTables } from '../../../data/cells';
+import { cellJson, describeChanges, shownChanges, userTables } from '../../../data/cells';
+import { cellIn, describeSet, isSecretIn, secretMark } from '../../../data/context-values';
 import { modelCallsIn, spendingOf } from '../../../views/spending';
 import type { Position } from '../position';
 import type { CallEditor } from './call-editor';
@@ -24,16 +26,30 @@ export interface Scope extends Omit<Value, 'text'> {
 }
 
 /** What the Variables view shows for a step, or for its turn. */
-export function scopesOf(position: Position, isStep: boolean, editor: CallEditor, database: DataQueries): Scope[] {
+export function scopesOf(
+  position: Position,
+  isStep: boolean,
+  editor: CallEditor,
+  database: DataQueries,
+  context: ContextValues,
+): Scope[] {
   const { turn } = position;
   return [
     ...(isStep
       ? stepScopes(position, editor)
       : [{ name: t`Turn`, children: () => [jsonValue('question', turn.event.text)] }]),
+    ...(Object.keys(context).length > 0 ? [{ name: t`Context values`, children: () => contextValues(context) }] : []),
     { ...messagesValue(position), name: t`Messages` },
     { name: t`Usage`, children: () => usageValues(position) },
     { name: t`Database`, expensive: true, children: () => tableValues(position, database) },
   ];
+}
+
+function contextValues(context: ContextValues): Value[] {
+  return Object.keys(context).map((name) => ({
+    name: escapeControls(`$${name}`),
+    text: isSecretIn(context, name) ? secretMark : escapeControls(cellJson(cellIn(context, name))),
+  }));
 }
 
 function stepScopes(position: Position, editor: CallEditor): Scope[] {
@@ -80,6 +96,7 @@ function resultValues({ hold }: Position, { record }: ToolStep, editor: CallEdit
     ...(returned === undefined ? [] : [jsonValue('returned', returned)]),
     ...(sql ? [jsonValue('sql', sql.statements.join(';\n'))] : []),
     ...(rows && hasRun ? [{ name: 'rows', text: rowsSummary(rows), children: () => rowValues(rows) }] : []),
+    ...(record.set ? [jsonValue('sets', describeSet(record.set).join(', '))] : []),
     ...(changes ? [changesValue(hasRun ? 'changes' : 'preview', changes)] : []),
   ];
 }

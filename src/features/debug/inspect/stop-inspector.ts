@@ -1,8 +1,12 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import { givenIn, setupAfter } from '../../../conversation/given-context';
+import { givenIn } from '../../../conversation/given-context';
+import { fold } from '../../../core/log/fold';
+import { setValuesIn } from '../../../core/log/fold-sets';
+import type { ContextValues } from '../../../core/log/set-values';
 import type { Context } from '../../../core/log/setup';
+import { unsetValues } from '../../../data/context-values';
 import { dialectOf } from '../../../data/dialects';
 import { AgentLines } from '../breakpoints/agent-lines';
 import type { Debuggee } from '../debuggee';
@@ -46,7 +50,8 @@ export class StopInspector {
     const position = await positionOf(this.debuggee);
     if (!position) return [];
     const editor = new CallEditor(this.debuggee, this.stepper, position);
-    return scopesOf(position, frame === stepFrame, editor, this.debuggee.controller.data).map((scope) => ({
+    const context = await this.contextAt(position);
+    return scopesOf(position, frame === stepFrame, editor, this.debuggee.controller.data, context).map((scope) => ({
       name: scope.name,
       variablesReference: this.handleOf(scope),
       indexedVariables: scope.length,
@@ -103,9 +108,18 @@ export class StopInspector {
     return position ? completions(position, await this.expressionScope(position), this.debuggee.controller.data) : [];
   }
 
-  private async expressionScope({ call, tree, place, data }: Position): Promise<ExpressionScope> {
-    const { agent } = await this.debuggee.controller.check();
-    const context = { ...agent?.context, ...givenIn(setupAfter(tree.pathTo(place.event))), ...this.context() };
+  /** A step that was taken has the values of its time. Secrets that were given are known only from today. */
+  private async contextAt({ call, tree, place, hold }: Position): Promise<ContextValues> {
+    const { controller } = this.debuggee;
+    const [{ agent }, state] = [await controller.check(), fold(tree.pathTo(place.event))];
+    const today = { ...unsetValues(agent?.setup), ...agent?.context, ...givenIn(state.setup), ...this.context() };
+    const base = hold ? today : { ...today, ...state.setup?.context };
+    return controller.contextWith(call?.setValues ?? setValuesIn(state), base);
+  }
+
+  private async expressionScope(position: Position): Promise<ExpressionScope> {
+    const { call, data } = position;
+    const context = await this.contextAt(position);
     const dialect = dialectOf(data().engine);
     return { arguments: argumentsOf(call?.tool, call?.call, dialect), context, dialect };
   }

@@ -6,12 +6,12 @@ import { imageLine } from '../../../core/log/images';
 import { denied } from '../../../core/loop/dispatch';
 import { changesView } from '../../../data/display/row-changes';
 import { ageOf } from '../../../views/data/branch-age';
-import { cutText } from '../../../views/labels';
+import { cutText, lackedSignIn } from '../../../views/labels';
 import { askApproval } from '../approval';
 import { type Flags, runOptionsOf } from '../options';
 import { prepareData, reportAge } from '../starting-data';
 import { print, printJson, report, stoppable } from '../terminal';
-import { indent, printChanges } from '../transcript';
+import { indent, printChanges, printSet } from '../transcript';
 
 export async function call({ controller }: OpenAgent, name: string, json: string, flags: Flags): Promise<number> {
   const abort = new AbortController();
@@ -33,6 +33,12 @@ export async function call({ controller }: OpenAgent, name: string, json: string
   if (record.log) report(indent(record.log.trimEnd(), '    | '), 'plain');
   if (record.changes && !awaitsApproval(record)) printChanges(report, changesView(record.changes));
   if (record.changes) report('The call ran on a copy. The database is unchanged.', 'plain');
+  printSet(report, record);
+  const lacked = record.outcome === 'unauthenticated' && lackedSignIn(record, (await controller.agent()).setup);
+  if (lacked) {
+    const remedy = `To try this tool alone, add --set ${lacked.name}=VALUE.`;
+    report(`In a conversation, ${lacked.tools} sets $${lacked.name}. ${remedy}`, 'warning');
+  }
   if (record.cut) report(cutText(record.cut), 'warning');
   if (flags.json) printJson({ outcome: record.outcome, text: record.text, images: record.images });
   else {

@@ -1,6 +1,6 @@
 import { basename, dirname, join, relative } from 'node:path';
 import { countedInEnglish, localTime, summarize } from '../../../base/text';
-import { givenIn, givenNotice, setupAfter } from '../../../conversation/given-context';
+import { givenInForce, givenNotice } from '../../../conversation/given-context';
 import type { OpenAgent } from '../../../conversation/open-agent';
 import { argumentSummary } from '../../../core/log/calls';
 import { turnsOf } from '../../../core/log/fold';
@@ -28,7 +28,7 @@ export async function show(agent: OpenAgent, branch: string | undefined, flags: 
     printJson(reportOf(log.tree, branch));
     return 0;
   }
-  const notice = givenNotice(givenIn(setupAfter(log.tree.path(branch))));
+  const notice = givenNotice(givenInForce(log.tree.path(branch)));
   if (notice) report(notice, 'plain');
   reportAge(ageOfBranch(log.tree, branch));
   const turns = turnsOf(log.tree, branch);

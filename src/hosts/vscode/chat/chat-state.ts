@@ -4,7 +4,7 @@ import { own } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { errorsAmong } from '../../../base/problems';
 import { fileChangedNotice, isAutoApplied } from '../../../conversation/apply/unapplied';
-import { givenIn, givenNotice, setupAfter } from '../../../conversation/given-context';
+import { givenInForce, givenNotice } from '../../../conversation/given-context';
 import { canResume } from '../../../conversation/opening';
 import type { Agent } from '../../../core/agent';
 import { stateOf } from '../../../core/log/fold';
@@ -127,7 +127,7 @@ function noticesOf(handle: AgentHandle, shown: ShownBranch | undefined): string[
 
 /** A secret is not stored, but the launch that gave it supplies it for as long as it runs. */
 function contextNotice({ agent, log, branch }: ShownBranch): string | undefined {
-  const given = Object.entries(givenIn(setupAfter(log.tree.path(branch))));
+  const given = Object.entries(givenInForce(log.tree.path(branch)));
   const launched = agent.debugOptions?.context ?? {};
   return givenNotice(
     Object.fromEntries(given.filter(([name, value]) => value !== null || (own(launched, name) ?? null) === null)),

@@ -6,7 +6,7 @@ import { argumentSummary } from '../../../core/log/calls';
 import { canRewind, findTool, type Setup, type Tool } from '../../../core/log/setup';
 import { shortDigest } from '../../../features/cases/digest';
 import { resultView } from '../../../views/call-details';
-import { outcomeState } from '../../../views/labels';
+import { lackedSignIn, outcomeState } from '../../../views/labels';
 import { argumentsJson, fitsForm, formFields, renamedToolName } from '../../../views/try-form';
 import type { TryRequest, TryResult, TryView } from '../../webview/try/protocol';
 import { saveAgentFile } from '../agent-file/agent-document';
@@ -61,7 +61,16 @@ export class TryPage implements Page {
       throw new UserError(t`Your edit changed this form, so nothing was run. Check the arguments, and run it again.`);
     const call = typedCall(name, argumentsJson(fields, values));
     const record = await agent.controller.tryCall(call, { approvals: 'grant' }, signal);
-    const shown = { state: outcomeState(record), arguments: argumentSummary(record), result: resultView(record) };
+    const lacked = lackedSignIn(record, await setupOf(agent));
+    const advice =
+      lacked &&
+      t`In a conversation, ${lacked.tools} sets ${`$${lacked.name}`}. To try this tool alone, give ${lacked.name} a value under context in the agent file, for now.`;
+    const shown = {
+      state: outcomeState(record),
+      arguments: argumentSummary(record),
+      result: resultView(record),
+      advice,
+    };
     this.tab.change({ last: { name, definition, shown } });
   }
 

@@ -52,6 +52,7 @@ export function ResultOutput({ result, onShowAll }: ResultProps): JSX.Element {
       <TextField label={t`Result, as the model gets it`} text={result.text} />
       <ResultImages result={result} />
       <TextField label={t`Returned by the tool, before your edit`} text={result.returned} />
+      <TextField label={t`Sets for later calls`} text={result.set} />
       {result.cut && <Banner tone="warning">{result.cut}</Banner>}
       {result.changes && (
         <Field label={result.changes.summary}>

@@ -8,6 +8,8 @@ export interface TryResult {
   state: { text: string; tone: Tone };
   arguments: string;
   result: ResultView;
+  /** How to give the tool a value that another tool sets. */
+  advice?: string;
 }
 
 export interface TryView {

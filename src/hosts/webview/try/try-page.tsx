@@ -37,7 +37,7 @@ export function TryPage(): JSX.Element {
   );
 }
 
-function Verdict({ state, arguments: given, isOld }: NonNullable<TryView['last']>): JSX.Element {
+function Verdict({ state, arguments: given, isOld, advice }: NonNullable<TryView['last']>): JSX.Element {
   return (
     <div class="stack">
       {isOld && <Banner tone="warning" icon="history">{t`This result is from before your edit. Run it again.`}</Banner>}
@@ -46,6 +46,11 @@ function Verdict({ state, arguments: given, isOld }: NonNullable<TryView['last']
         <strong>{state.text}</strong>
         <span class="summary muted">{given}</span>
       </div>
+      {advice && (
+        <Banner tone="plain" icon="info">
+          {advice}
+        </Banner>
+      )}
     </div>
   );
 }

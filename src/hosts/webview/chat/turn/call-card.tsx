@@ -54,6 +54,7 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
           {call.stale && <span class="badge">{t`tool changed`}</span>}
           {result?.images && <span class="badge">{counted(result.images.length, 'image')}</span>}
           {result?.cut && <span class="badge">{t`cut`}</span>}
+          {call.set && <span class="badge">{call.set}</span>}
           {step && result?.changes && <span class="badge">{result.changes.summary}</span>}
           <span class={`state ${state.tone}`}>
             <Icon
@@ -93,6 +94,7 @@ export function CallCard({ call, isRunning, editRequest, trace }: Props): JSX.El
           {result && isExpanded && <ResultOutput result={result} onShowAll={showAll} />}
           {result && isExpanded && <ResultOrigin result={result} />}
           {!isExpanded && <Preview call={call} onShowAll={showAll} />}
+          {!isExpanded && <TextField label={t`Sets for later calls`} text={result?.set} />}
           {stop && call.caution && <Banner tone="warning">{call.caution}</Banner>}
           {stop && <StopControls key={stop.id} call={call} stop={stop} editing={editing} onEdit={setEditing} />}
           {step && !isRunning && !call.isHistory && (
