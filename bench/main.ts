@@ -7,6 +7,7 @@ import { vsixFile } from '../scripts/vsix';
 import { measureCycle } from './cycle/measure';
 import { measureEditor } from './editor/measure';
 import { atMost, type Figure, figureText, profileFolder } from './figures';
+import { measureChangingFile } from './large/changing-file';
 import { measureManyRows } from './large/many-rows';
 import { measurePostgres } from './large/postgres';
 import { measureLargeDatabase } from './large/sqlite';
@@ -18,6 +19,7 @@ const parts: Record<string, () => Promise<Figure[]>> = {
   cycle: measureCycle,
   database: measureLargeDatabase,
   rows: measureManyRows,
+  changing: measureChangingFile,
   postgres: measurePostgres,
   view: measureMillionRows,
   relay: measureRelay,

@@ -20,7 +20,7 @@ function makeAgent(folder: string, extraSql: string): string {
   return writeAgent(folder, 'gym.db');
 }
 
-function bytesIn(folder: string): number {
+export function bytesIn(folder: string): number {
   const names = readdirSync(folder, { recursive: true, encoding: 'utf8' });
   return names
     .map((name) => statSync(join(folder, name)))

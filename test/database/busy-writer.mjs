@@ -3,6 +3,7 @@ import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const file = new DatabaseSync(process.argv[2], { timeout: 30_000 });
+file.exec(process.argv[3] ?? '');
 let stopped = false;
 let commits = 0;
 process.once('message', () => {
