@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { closeSync, openSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { hashOf } from '../../src/data/sqlite/files/stored-snapshot';
+import { hashOf } from '../../src/data/sqlite/snapshots/stored-snapshot';
 import { meddle, needsNodeSqlite, sqlite, stateOf } from './live-support';
 import { database, select, sourceWith } from './support';
 

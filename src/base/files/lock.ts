@@ -1,6 +1,6 @@
 import { closeSync, openSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { codeOf } from '../errors';
+import { codeOf, unlessFailing } from '../errors';
 import { retryWhileBusySync } from './busy-files';
 
 /** A lock is empty for an instant after it is made; one that stays empty was left by a crash. */
@@ -12,10 +12,18 @@ const heldHere = new Set<string>();
 
 export function isAlive(pid: number): boolean {
   try {
-    return pid !== process.pid && process.kill(pid, 0);
+    return pid !== process.pid && process.kill(pid, 0) && !isUnreaped(pid);
   } catch (error) {
     return codeOf(error) === 'EPERM';
   }
+}
+
+/** A killed process keeps its id until its parent collects it, which a container's first process may never do. */
+function isUnreaped(pid: number): boolean {
+  return (
+    process.platform === 'linux' &&
+    /^State:\s+Z/m.test(unlessFailing(() => readFileSync(`/proc/${pid}/status`, 'latin1')) ?? '')
+  );
 }
 
 function stateOf(file: string): 'free' | 'held' | 'dead' {

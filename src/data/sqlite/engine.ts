@@ -34,8 +34,8 @@ import { CopyWorker, explainTimeout, fromLastSnapshot, sharedLength, stepsOf } f
 import { FileCheckout } from './files/file-checkout';
 import { loadNodeSqlite, requireNodeSqlite } from './files/live-file';
 import { overwriteWithPython } from './files/overwrite';
-import { wholeFile } from './files/stored-snapshot';
 import { WorkerTableReader } from './reader/worker-table-reader';
+import { wholeFile } from './snapshots/stored-snapshot';
 import type { WorkerApi, WorkerSettings, WriterApi } from './worker';
 
 export interface SqliteEngineOptions {

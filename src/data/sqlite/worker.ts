@@ -19,11 +19,11 @@ import { readChangesIn, type SavedFile, saveBranch } from './files/branch-file';
 import { bytesToShare } from './files/bytes-to-share';
 import { readFileState } from './files/file-state';
 import { overwrite } from './files/overwrite';
-import { SnapshotFolder } from './files/snapshot-folder';
 import { takeSnapshot } from './files/user-file';
 import { type ListRequest, TableLister, type ValueRequest } from './reader/table-lister';
 import { SchemaInspector } from './schema/schema-inspector';
 import { listTables } from './schema/table-list';
+import { SnapshotFolder } from './snapshots/snapshot-folder';
 
 export interface WorkerSettings {
   dist: string;

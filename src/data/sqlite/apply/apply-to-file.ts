@@ -7,7 +7,7 @@ import type { ApplyOutcome, ApplyPlan, Presence } from '../../../core/ports/engi
 import { mergeChanges } from '../../merge-changes';
 import { readFileState } from '../files/file-state';
 import { requireNodeSqlite } from '../files/live-file';
-import { SnapshotFolder } from '../files/snapshot-folder';
+import { SnapshotFolder } from '../snapshots/snapshot-folder';
 import { Baseline } from './baseline';
 import { CommitRecord, deleteOldRecords } from './commit-record';
 import { LiveConnection, lockWaitSeconds, resultCodeOf, resultCodes } from './live-connection';

@@ -6,8 +6,8 @@ import { matchRows, type TableSources } from '../../compare/match-rows';
 import type { Builds } from '../builds/builds';
 import { sqliteErrorText } from '../connection';
 import { BranchCopy } from '../copy/branch-copy';
-import type { SnapshotFolder } from '../files/snapshot-folder';
 import { isInternal } from '../schema/schema';
+import type { SnapshotFolder } from '../snapshots/snapshot-folder';
 import { sourcesFromTables } from './from-tables';
 
 /** A snapshot and the changes to it. Between states of one snapshot, the steps that both begin with can be left out. */

@@ -5,7 +5,7 @@ import { invert } from '../../merge-changes';
 import type { SqliteBuild } from '../builds/build';
 import { type Builds, modulesIn } from '../builds/builds';
 import { Connection } from '../connection';
-import type { SnapshotFolder } from '../files/snapshot-folder';
+import type { SnapshotFolder } from '../snapshots/snapshot-folder';
 import { replay } from './replay';
 
 /** From the steps that the copy has applied to those of another state. */

@@ -7,10 +7,10 @@ import type { Changes } from '../../../core/log/rows';
 import type { SqliteBuild } from '../builds/build';
 import type { Connection } from '../connection';
 import type { BranchCopy } from '../copy/branch-copy';
+import type { SnapshotFolder } from '../snapshots/snapshot-folder';
+import { hashOf } from '../snapshots/stored-snapshot';
 import { readCopyFile } from './copy-file';
 import { diffDatabases } from './file-diff';
-import type { SnapshotFolder } from './snapshot-folder';
-import { hashOf } from './stored-snapshot';
 import { checkPages, DamagedFile, withUserData } from './user-file';
 
 export interface SavedFile {

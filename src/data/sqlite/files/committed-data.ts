@@ -4,7 +4,7 @@ import { UserError } from '../../../base/errors';
 import { readInto } from '../../../base/files/file-start';
 import { t } from '../../../base/l10n';
 import { readBackup, unsettled } from './backup';
-import { checkSize, type FileState, headerBytes, readFileState, unreadable } from './file-state';
+import { checkSize, type FileState, headerBytes, isInWalMode, readFileState, unreadable } from './file-state';
 import { loadNodeSqlite } from './live-file';
 import { isBusy, lockForReading } from './read-lock';
 
@@ -16,7 +16,6 @@ const chunkBytes = 8 * 2 ** 20;
 /** Room for what a program adds between the two readings. */
 const growthBytes = 2 ** 20;
 const coarsestClockMs = 2000;
-const lockWaitMs = 1000;
 /** Without node:sqlite there is no lock, and one can only hope for a pause. */
 const attemptsWithoutLock = 5;
 
@@ -36,7 +35,7 @@ export async function readCommitted(
   }
 }
 
-export function existingFile(path: string): FileState {
+function existingFile(path: string): FileState {
   const state = readFileState(path);
   if (!state) {
     throw new UserError(
@@ -67,7 +66,7 @@ function readInPlace(path: string, state: FileState, { onProgress }: ReadOptions
 
     let unlock: () => void;
     try {
-      unlock = lockForReading(state.realPath, lockWaitMs).unlock;
+      unlock = lockForReading(state.realPath).unlock;
     } catch (error) {
       // A program in exclusive locking mode never lets go, but its finished journal shows that it is between writes.
       // Other failures are those of a damaged file, which the bytes explain better.
@@ -103,10 +102,6 @@ function stampOf(file: number): string {
   const [{ size, mtimeNs }, header] = [fstatSync(file, { bigint: true }), Buffer.alloc(headerBytes)];
   readInto(file, header, 0);
   return `${size} ${mtimeNs} ${header.toString('hex')}`;
-}
-
-export function isInWalMode(header: Buffer): boolean {
-  return header[18] === 2;
 }
 
 function needsNewerNode(path: string, companion: string | undefined): UserError {

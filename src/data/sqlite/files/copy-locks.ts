@@ -1,7 +1,7 @@
 import { closeSync, openSync, readdirSync, readFileSync, statSync, writeSync } from 'node:fs';
 import { unlessFailing } from '../../../base/errors';
 import { journalHeaderBytes } from './copy-file';
-import { readHeader } from './file-state';
+import { isInWalMode, readHeader } from './file-state';
 
 /** Where a database's header says whether it is in WAL mode. */
 const modeOffset = 18;
@@ -11,7 +11,7 @@ const writeLockByte = 120;
 
 /** In WAL mode a program can write while it reads, where another mode would tell it that the database is locked. */
 export function copyJournalMode(from: string, to: string): void {
-  if (readHeader(from)[modeOffset] !== walMode[0]) return;
+  if (!isInWalMode(readHeader(from))) return;
   const file = openSync(to, 'r+');
   try {
     writeSync(file, walMode, 0, walMode.length, modeOffset);

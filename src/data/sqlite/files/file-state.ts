@@ -72,3 +72,7 @@ export function unreadable(path: string, error: unknown): UserError {
 export function readHeader(path: string): Buffer {
   return readStart(path, headerBytes);
 }
+
+export function isInWalMode(header: Buffer): boolean {
+  return header[18] === 2;
+}

@@ -1,4 +1,9 @@
 import type { DatabaseSync } from 'node:sqlite';
+import { unlessFailing } from '../../../base/errors';
+import type { Cell } from '../../../core/log/rows';
+import type { SqlConnection } from '../connection';
+import { type Bindable, cellOf } from '../values';
+import { isInWalMode, maxDatabaseBytes, readFileState, readHeader } from './file-state';
 import { requireNodeSqlite } from './live-file';
 
 const busyCode = 5;
@@ -10,7 +15,7 @@ export function isBusy(error: unknown): boolean {
 }
 
 /** A read transaction on the user's file: its data stays as of one commit until `unlock`. Nothing is written. */
-export function lockForReading(path: string, waitMs: number): { database: DatabaseSync; unlock(): void } {
+export function lockForReading(path: string, waitMs = 1000): { database: DatabaseSync; unlock(): void } {
   const database = new (requireNodeSqlite().DatabaseSync)(path, { readOnly: true, timeout: pollMs });
   const deadline = performance.now() + waitMs;
   database.exec('BEGIN');
@@ -24,4 +29,25 @@ export function lockForReading(path: string, waitMs: number): { database: Databa
       throw error;
     }
   }
+}
+
+/** Runs a few small queries on the user's file itself. Undefined when it cannot: reading the whole file says why. */
+export function peekAt<T>(path: string, read: (data: SqlConnection) => T): T | undefined {
+  const state = readFileState(path);
+  // With no log, a file in WAL mode is open nowhere, and a connection would leave one beside it.
+  if (!state || state.bytes > maxDatabaseBytes || (!state.companion && isInWalMode(readHeader(path)))) return undefined;
+  return unlessFailing(() => {
+    const { database, unlock } = lockForReading(state.realPath);
+    const all = <Row extends Cell[]>(sql: string): Row[] => {
+      const statement = database.prepare(sql);
+      statement.setReadBigInts(true);
+      statement.setReturnArrays(true);
+      return (statement.all() as unknown as Bindable[][]).map((row) => row.map(cellOf) as Row);
+    };
+    try {
+      return read({ all, exec: (sql) => database.exec(sql) });
+    } finally {
+      unlock();
+    }
+  });
 }

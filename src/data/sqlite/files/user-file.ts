@@ -8,11 +8,11 @@ import type { SetupOptions } from '../../../core/ports/engine';
 import type { SqliteBuild } from '../builds/build';
 import type { Builds } from '../builds/builds';
 import { Connection } from '../connection';
+import type { SnapshotFolder } from '../snapshots/snapshot-folder';
 import { type ReadOptions, readCommitted } from './committed-data';
 import { findCompanion, readFileState } from './file-state';
 import { releaseBytes } from './release-bytes';
 import { runSetupScript } from './setup-script';
-import type { SnapshotFolder } from './snapshot-folder';
 
 /** A smaller file is read before its progress could be. */
 const readAtOnceBytes = 10e6;

@@ -1,16 +1,16 @@
 import type { FileSource } from '../../../core/ports/database-source';
 import type { Inspection, StatementFacts } from '../../../core/ports/engine';
 import type { TableInfo } from '../../../core/ports/table-info';
-import { quoteIdentifier } from '../../sql/tokens';
 import { type Builds, modulesIn } from '../builds/builds';
 import { Connection, sqliteErrorText } from '../connection';
 import { planStatement } from '../copy/statement-plan';
 import { fingerprintOf, readFileState } from '../files/file-state';
+import { peekAt } from '../files/read-lock';
 import { releaseBytes } from '../files/release-bytes';
 import { runSetupScript } from '../files/setup-script';
 import { readUserFile, withUserData } from '../files/user-file';
-import { placeholders } from '../values';
-import { insertSchemaEntry, isInternal, readSchema, readStorageTables } from './schema';
+import { emptied, type Outline, outlineOf } from './outline';
+import { isInternal, readSchema } from './schema';
 import { listTables } from './table-list';
 
 interface EmptyCopy {
@@ -60,11 +60,16 @@ export class SchemaInspector {
   }
 
   private async readEmptyCopy(path: string, script: string | undefined): Promise<Connection> {
-    const bytes = script === undefined ? (await readUserFile(path)).bytes : await runSetupScript(this.builds, script);
-    const { sqlJs } = this.builds;
-    const empty = withUserData(sqlJs, path, bytes, (data) => emptied(data));
-    releaseBytes(bytes);
+    const live = script === undefined ? peekAt(path, outlineOf) : undefined;
+    const empty = emptied(this.builds.sqlJs, live?.entries.length ? live : await this.readOutline(path, script));
     return new Connection(await this.builds.choose(empty), empty);
+  }
+
+  private async readOutline(path: string, script: string | undefined): Promise<Outline> {
+    const bytes = script === undefined ? (await readUserFile(path)).bytes : await runSetupScript(this.builds, script);
+    const outline = withUserData(this.builds.sqlJs, path, bytes, outlineOf);
+    releaseBytes(bytes);
+    return outline;
   }
 
   /** Statements that create a virtual table may need another build of SQLite. */
@@ -95,38 +100,5 @@ function factsOf(connection: Connection, sql: string): StatementFacts {
     return { columns: plan.columns, writes: plan.writes, reached: plan.reached, written: plan.tables };
   } catch (error) {
     return { error: sqliteErrorText(error) };
-  }
-}
-
-/**
- * Running the CREATE statements again would fail on any module, collation or function that sql.js lacks, although a
- * file that has them opens. So the schema's rows are copied as they are, each onto an empty b-tree of the right kind.
- */
-function emptied(from: Connection): Uint8Array {
-  const to = new Connection(from.build);
-  const withoutRowid = new Set(from.all<[string]>('SELECT name FROM pragma_table_list WHERE wr').flat());
-  to.exec('BEGIN');
-  const entries = readSchema(from).map((entry, at) => {
-    if (entry.rootPage === 0) return entry;
-    const isIndexTree = entry.type === 'index' || withoutRowid.has(entry.name);
-    to.exec(`CREATE TABLE tree${at}(id INTEGER PRIMARY KEY) ${isIndexTree ? 'WITHOUT ROWID' : ''}`);
-    return { ...entry, rootPage: to.number('SELECT rootpage FROM sqlite_schema ORDER BY rowid DESC LIMIT 1') };
-  });
-  to.exec('PRAGMA writable_schema = ON; DELETE FROM sqlite_schema');
-  for (const entry of entries) insertSchemaEntry(to, entry);
-  to.exec('COMMIT; PRAGMA writable_schema = RESET');
-  copyModuleSettings(from, to);
-  const bytes = to.export();
-  to.close();
-  return bytes;
-}
-
-/** FTS5 and R-tree cannot open a table without its settings or its first node. */
-function copyModuleSettings(from: Connection, to: Connection): void {
-  for (const name of readStorageTables(from)) {
-    if (!/_(config|node)$/.test(name)) continue;
-    const table = quoteIdentifier(name);
-    for (const row of from.all(`SELECT * FROM ${table} ${name.endsWith('_node') ? 'LIMIT 1' : ''}`))
-      to.all(`INSERT INTO ${table} VALUES (${placeholders(row).join()})`, row);
   }
 }

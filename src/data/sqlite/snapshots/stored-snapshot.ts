@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { UserError } from '../../../base/errors';
 import { readInto, readStart } from '../../../base/files/file-start';
 import { t } from '../../../base/l10n';
+import { maxDatabaseBytes } from '../files/file-state';
 import { applyDelta, deltaHeaderBytes, deltaVersion, headerOf, type Piece } from './delta';
-import { maxDatabaseBytes } from './file-state';
 
 /** Far longer than any that is written, so that only a circle reaches it. */
 const longestChain = 100;

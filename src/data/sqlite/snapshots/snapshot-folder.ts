@@ -15,7 +15,7 @@ import { createFile, replaceFile } from '../../../base/files/atomic-file';
 import { ownerOnly } from '../../../base/files/file-modes';
 import { draftOf } from '../../../base/files/leftovers';
 import { t } from '../../../base/l10n';
-import { releaseBytes } from './release-bytes';
+import { releaseBytes } from '../files/release-bytes';
 import { smallestDelta } from './smallest-delta';
 import {
   type Chain,
