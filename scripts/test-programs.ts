@@ -1,4 +1,4 @@
-/** Installs the frameworks that the programs in test/programs are written on. */
+/** Installs the frameworks that the programs in test/programs are written on, and the MCP servers tried there. */
 import { mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { installAll, npmInstall, pipInstall } from './test-packages';
@@ -24,6 +24,7 @@ const pythonPackages = [
   'psycopg2-binary==2.9.13',
   'asyncpg==0.32.0',
   'pg8000==1.31.8',
+  'mcp-server-git==2026.10.19',
 ];
 
 const dependencies = {
@@ -42,6 +43,8 @@ const dependencies = {
   dotenv: '18.0.10',
   tsx: '4.23.18',
   zod: '4.6.7',
+  '@modelcontextprotocol/server-filesystem': '2026.8.31',
+  '@modelcontextprotocol/server-memory': '2026.8.31',
 };
 /** Strands names older releases of these as optional peers. Its program uses neither. */
 const overrides = { openai: '$openai', '@anthropic-ai/sdk': '$@anthropic-ai/sdk' };

@@ -2,7 +2,11 @@
 const { createInterface } = require('node:readline');
 
 const { env, argv } = process;
-const variables = Object.fromEntries(Object.entries(env).filter(([name]) => /^(SALA|OPENAI)/.test(name)));
+const variables = Object.fromEntries(
+  Object.entries(env)
+    .filter(([name]) => /^(SALA|OPENAI)/.test(name))
+    .sort(),
+);
 const started = { args: argv.slice(2), cwd: process.cwd(), env: variables };
 const results = {
   initialize: { protocolVersion: '2025-06-18', capabilities: { tools: {} }, serverInfo: { name: 'a', version: '1' } },
