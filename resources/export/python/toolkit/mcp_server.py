@@ -12,11 +12,12 @@ from urllib.parse import unquote
 from mcp import StdioServerParameters, stdio_client
 from mcp.client.sse import sse_client
 from strands.tools.mcp import MCPClient
+from strands.tools.mcp._compat import streamable_http_transport
 
 import settings
 from toolkit.checks import Call
 from toolkit.external import authorized, expand, expand_all, finish
-from toolkit.results import to_text
+from toolkit.mcp_messages import tolerant
 
 
 @dataclass
@@ -33,11 +34,10 @@ class McpServer:
 
     @cached_property
     def client(self) -> MCPClient:
-        if self.sse:
+        if self.url:
             url, headers = expand(self.url), expand_all(self.headers)
-            client = MCPClient(lambda: sse_client(url, headers))
-        elif self.url:
-            client = MCPClient(url=expand(self.url), headers=expand_all(self.headers))
+            connect = sse_client if self.sse else streamable_http_transport
+            client = MCPClient(lambda: tolerant(connect(url, headers)))
         else:
             args, env, folder = list(map(expand, self.args)), expand_all(self.env), settings.FOLDER / self.folder
             # Anyone on this computer can read a command line, so the database's password goes in a variable.
@@ -46,7 +46,7 @@ class McpServer:
                 args = [arg.replace(f"{login[1]}:{login[2]}@", f"{login[1]}@") for arg in args]
                 env["PGPASSWORD"] = unquote(login[2])
             program = StdioServerParameters(command=expand(self.command), args=args, env=env, cwd=folder)
-            client = MCPClient(lambda: stdio_client(program))
+            client = MCPClient(lambda: tolerant(stdio_client(program)))
         atexit.register(client.start().stop, None, None, None)
         return client
 
@@ -70,8 +70,7 @@ class McpServer:
         with authorized(call):
             result = self.client.call_tool_sync("call", name, call.arguments, timedelta(seconds=settings.TOOL_SECONDS))
         structured = result.get("structuredContent")
-        parts = [block.get("text", "[Left out: content that is not text.]") for block in result["content"]]
-        text = "\n".join(filter(None, parts)) or to_text(structured or "")
+        text = "\n".join(filter(None, (block.get("text") for block in result["content"])))
         if result["status"] == "error":
             raise ValueError(text)
         return finish(call, text, structured)

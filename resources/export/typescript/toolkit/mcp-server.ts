@@ -3,11 +3,12 @@ import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import { ResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import { McpClient } from '@strands-agents/sdk';
 import { settings } from '../settings.ts';
-import { type Call, mayBeRounded } from './checks.ts';
+import type { Call } from './checks.ts';
 import { expand, expandAll, finish, whileAuthorized } from './external.ts';
+import { listNames, textOfResult } from './mcp-messages.ts';
 
 type Values = Record<string, string>;
 type Address =
@@ -21,17 +22,14 @@ export function mcpServer(address: Address) {
     async run(call: Call, { name }: { name: string }): Promise<string> {
       mcp ??= createClient(address);
       const { client } = mcp;
-      const names = (await mcp.listTools()).map((tool) => tool.name);
-      const request = { name: findName(name, names), arguments: call.arguments };
-      const { content, structuredContent, isError } = (await whileAuthorized(call, () =>
-        client.callTool(request, undefined, { timeout: settings.toolSeconds * 1000 }),
-      )) as CallToolResult;
-      const parts = content
-        .map((block) => (block.type === 'resource' ? block.resource : block))
-        .map((block) => ('text' in block ? block.text : '[Left out: content that is not text.]'));
-      const text = parts.filter(Boolean).join('\n') || (JSON.stringify(structuredContent, unlessRounded) ?? '');
-      if (isError) throw new Error(text);
-      return finish(call, text, structuredContent);
+      await mcp.connect();
+      const params = { name: findName(name, await listNames(client)), arguments: call.arguments };
+      const result = await whileAuthorized(call, () =>
+        client.request({ method: 'tools/call', params }, ResultSchema, { timeout: settings.toolSeconds * 1000 }),
+      );
+      const text = textOfResult(result);
+      if (result.isError) throw new Error(text);
+      return finish(call, text, result.structuredContent);
     },
   };
 }
@@ -67,8 +65,4 @@ function findName(known: string, names: string[]): string {
     );
   };
   return names.includes(known) ? known : (names.find(isMeant) ?? known);
-}
-
-function unlessRounded(_key: string, value: unknown): unknown {
-  return typeof value === 'number' && mayBeRounded(value) ? '[Left out: a number too large to read exactly.]' : value;
 }

@@ -17,5 +17,6 @@ if (env.NAMELESS) results['tools/list'].tools.push({});
 createInterface({ input: process.stdin }).on('line', (line) => {
   const { id, method, params } = JSON.parse(line);
   if (params?.name === 'crash') process.exit(3);
-  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, result: results[method] ?? {} }));
+  const answer = results[method] ? { result: results[method] } : { error: { code: -32601, message: 'No such method' } };
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...answer }));
 });

@@ -17,14 +17,14 @@ const helpers = {
     query: { imported: 'run_query', files: ['query.py', 'sql.py', 'guard.sql'] },
     schema: { imported: 'describe_tables', files: ['schema.py', 'describe.sql'] },
     code: { imported: 'run_code', files: ['own_code.py', 'external.py'] },
-    mcp: { imported: 'McpServer', files: ['mcp_server.py', 'external.py'] },
+    mcp: { imported: 'McpServer', files: ['mcp_server.py', 'mcp_messages.py', 'external.py'] },
   },
   typescript: {
     sql: { imported: 'runSql', files: ['sql.ts'] },
     query: { imported: 'runQuery', files: ['query.ts', 'sql.ts', 'guard.sql'] },
     schema: { imported: 'describeTables', files: ['schema.ts', 'describe.sql'] },
     code: { imported: 'runCode', files: ['own-code.ts', 'module-sql.ts', 'external.ts'] },
-    mcp: { imported: 'mcpServer', files: ['mcp-server.ts', 'external.ts'] },
+    mcp: { imported: 'mcpServer', files: ['mcp-server.ts', 'mcp-messages.ts', 'external.ts'] },
   },
 } satisfies Record<string, Record<string, Helper>>;
 
