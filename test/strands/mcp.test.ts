@@ -22,8 +22,14 @@ const canned = {
   'tools/list': answer({
     nextCursor: null,
     tools: [
-      { name: 'odd.one', inputSchema: { properties: { a: true } }, outputSchema: null, annotations: null },
-      { name: 'bare', description: null },
+      {
+        name: 'odd.one',
+        description: 'Odd.',
+        inputSchema: { type: 'object', properties: { a: true } },
+        outputSchema: null,
+        annotations: null,
+      },
+      { name: 'bare', description: null, title: 'Bare' },
       {},
     ],
   }),
@@ -40,7 +46,9 @@ async function sseServer() {
     const transport = new SSEServerTransport('/messages', response);
     sessions.set(transport.sessionId, transport);
     const mcp = new McpServer({ name: 'old', version: '1' });
-    mcp.registerTool('room', {}, () => ({ content: [{ type: 'text', text: String(request.headers['x-room']) }] }));
+    mcp.registerTool('room', { description: 'Room.' }, () => ({
+      content: [{ type: 'text', text: String(request.headers['x-room']) }],
+    }));
     return mcp.connect(transport);
   });
   await once(http.listen(0, '127.0.0.1'), 'listening');

@@ -40,7 +40,10 @@ function forSdk({ id, method, params, result, error }: JsonObject): JSONRPCMessa
     return { jsonrpc, method, params: { line: `${plainText(level) || 'info'}: ${plainText(data)}` } };
   }
   if (!hasId) return undefined;
-  if (!error) return { jsonrpc, id, result: { ...handshakeIn(fieldsOf(result)), json: JSON.stringify(result ?? {}) } };
+  // Some servers write an empty error beside every result.
+  const isEmpty = result && isObject(error) && !Object.values(error).some(Boolean);
+  if (!error || isEmpty)
+    return { jsonrpc, id, result: { ...handshakeIn(fieldsOf(result)), json: JSON.stringify(result ?? {}) } };
   const { code, message, data } = fieldsOf(error);
   const number = Number.isInteger(code) ? Number(code) : ErrorCode.InternalError;
   return { jsonrpc, id, error: { code: number, message: plainText(message || data || error) } };

@@ -12,17 +12,15 @@ type Canned = Record<string, string[]>;
 
 const answer = (result: string) => `{"jsonrpc":"2.0","id":ID,\n"method":null,"error":null,"result":${result}}`;
 const done = (said: string, more = {}) => ({ kind: 'done', text: said, ...more });
+const structured = (json: string) => done(json, { json, structured: JSON.parse(json) });
 const results: Record<string, [string, object]> = {
   nulls: [
     '{"content":[{"type":"text","text":"hecho","annotations":null,"_meta":null}],"isError":null,"structuredContent":null,"_meta":null}',
     done('hecho'),
   ],
-  nullData: ['{"content":null,"structuredContent":{"a":null}}', done('{"a":null}', { structured: { a: null } })],
-  list: ['{"structuredContent":[1,null]}', done('[1,null]', { structured: [1, null] })],
-  bigId: [
-    '{"content":[],"structuredContent":{"id":9007199254740993}}',
-    done('{"id":9007199254740993}', { structured: expect.anything() }),
-  ],
+  nullData: ['{"content":null,"structuredContent":{"a":null}}', structured('{"a":null}')],
+  list: ['{"structuredContent":[1,null]}', structured('[1,null]')],
+  bigId: ['{"content":[],"structuredContent":{"id":9007199254740993}}', structured('{"id":9007199254740993}')],
   resources: [
     `{"content":[{"type":"resource","resource":{"uri":"a:b","mimeType":null,"text":"uno","blob":null}},
       {"type":"resource","resource":{"uri":"a:c","mimeType":null,"text":null,"blob":"AAAA"}},
@@ -36,6 +34,7 @@ const results: Record<string, [string, object]> = {
   ],
   onlyText: ['{"content":"hecho"}', done('hecho')],
   noContent: ['{"toolResult":{"n":1}}', done('{"toolResult":{"n":1}}')],
+  emptyError: ['{"content":"hecho"},"error":{"code":0,"message":""}', done('hecho')],
   nothing: ['null', done('')],
   failure: ['{"content":[{"type":"text","text":"no"}],"isError":true,"_meta":null}', { kind: 'error', message: 'no' }],
 };

@@ -113,6 +113,14 @@ test.for([
   expect((await checked(entry)).found).toEqual([expect.stringMatching(/^error \| \$\{input:a\} \| Only an editor/)]);
 });
 
+test("a module's env takes placeholders too", async () => {
+  const env = { SALA: '${env:MI_SALA} ${workspaceFolder} ${NONE:-sur}' };
+  const { folder, server, ask } = await openWith({ tools: [{ module: 'a.mjs', env, approval: 'never' }] });
+  writeFileSync(join(folder, 'a.mjs'), "export const room = { description: 'Room.', run: () => process.env.SALA };");
+  server.reply({ calls: [{ name: 'room', input: {} }] }, { text: 'Done.' });
+  expect(resultTexts(await ask('Go'))).toEqual([`norte ${folder} sur`]);
+});
+
 test("an editor's approvals lift none, and what is disabled or malformed is left out", async () => {
   const mcp = { ...reporter, env: { NAMELESS: 1 }, alwaysAllow: ['report'], timeout: 60, disabledTools: ['a.b'] };
   const off = { command: 'spotter-no-such-program', cwd: '${input:a}', disabled: true };

@@ -10,7 +10,9 @@ const variables = Object.fromEntries(
 const started = { args: argv.slice(2), cwd: process.cwd(), env: variables };
 const results = {
   initialize: { protocolVersion: '2025-06-18', capabilities: { tools: {} }, serverInfo: { name: 'a', version: '1' } },
-  'tools/list': { tools: ['report', 'crash', 'a.b'].map((name) => ({ name, inputSchema: { type: 'object' } })) },
+  'tools/list': {
+    tools: ['report', 'crash', 'a.b'].map((name) => ({ name, title: name, inputSchema: { type: 'object' } })),
+  },
   'tools/call': { content: [{ type: 'text', text: JSON.stringify(started) }] },
 };
 if (env.NAMELESS) results['tools/list'].tools.push({});
