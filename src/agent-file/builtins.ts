@@ -2,7 +2,15 @@ import type { BuiltinTool } from '../core/log/setup';
 import type { ToolSpec } from '../core/ports/model';
 import type { Dialect } from '../data/sql/dialect';
 
-export const builtinsFor = ({ title }: Dialect): Record<BuiltinTool['kind'], ToolSpec> => ({
+type Listed = Record<string, boolean | string>;
+
+function heldNote(tables: Listed): string {
+  const names = Object.keys(tables).filter((name) => tables[name]);
+  const hasRules = names.some((name) => tables[name] !== true);
+  return ` It reads only these tables: ${names.join(', ')}.${hasRules ? ' Rows that are not for this user are left out already.' : ''}`;
+}
+
+export const builtinsFor = ({ title }: Dialect, tables?: Listed): Record<BuiltinTool['kind'], ToolSpec> => ({
   schema: {
     name: 'schema',
     description: "Lists the database's tables with their columns and keys. Call it before you write a query.",
@@ -13,7 +21,7 @@ export const builtinsFor = ({ title }: Dialect): Record<BuiltinTool['kind'], Too
   },
   query: {
     name: 'query',
-    description: `Runs one read-only ${title} SELECT statement, and returns its rows as JSON.`,
+    description: `Runs one read-only ${title} SELECT statement, and returns its rows as JSON.${tables ? heldNote(tables) : ''}`,
     input: {
       type: 'object',
       properties: { sql: { type: 'string', description: 'One SELECT statement, with its values written in it.' } },

@@ -15,7 +15,7 @@ interface Statement {
   sql: string;
   /** Within the tool. */
   path: Path;
-  role: 'main' | 'empty' | 'authorize';
+  role: 'main' | 'empty' | 'authorize' | 'tables';
   /** What the model is told if it finds no row: a rule's message, or an `orElse`. */
   otherwise?: { text: string; path: Path };
 }
@@ -39,6 +39,7 @@ export function statementsOf(tool: DeclaredTool): Statement[] {
         );
   return [
     ...rules.map(({ path, sql, message }) => inMap('authorize', path, sql, 'message', message)),
+    ...(tool.tableChecks ?? []).map((check): Statement => ({ ...check, role: 'tables' })),
     ...main,
     ...(typeof empty === 'object' && empty.sql ? [inMap('empty', ['empty'], empty.sql, 'result')] : []),
   ];
@@ -81,10 +82,12 @@ export function parameterFlaws(tool: DeclaredTool, known: string[], dialect: Dia
   const names = argumentNames(tool);
   const declared =
     names.length > 0 ? t`The arguments are: ${names.join(', ')}.` : t`Declare it under input.properties.`;
-  return statementsOf(tool).flatMap(({ sql, path }) =>
+  return statementsOf(tool).flatMap(({ sql, path, role }) =>
     [...new Set(dialect.parametersOf(sql).map((token) => token.text))].flatMap((text): Flaw[] => {
       const name = text.slice(1);
       const at = { path, near: text };
+      if (role === 'tables' && !text.startsWith('$'))
+        return [{ ...at, message: t`A rule cannot use ${text}. Write $name for a context value.` }];
       if (text.startsWith(':')) {
         return names.includes(name)
           ? []
@@ -116,6 +119,8 @@ export function sqlFlaws(
     if (!fact) continue;
     if (fact.error !== undefined)
       flaws.push({ path, ...explainSqlError(dialect, t`The SQL cannot be prepared`, fact.error, sql, tables) });
+    else if (role === 'tables' && fact.writes)
+      flaws.push({ path, message: t`A rule may only read. Write it without the function that writes.` });
     else if (role !== 'main' && fact.writes)
       flaws.push({ path, message: t`${role}.sql may only read. Write it as a SELECT.` });
   }

@@ -14,7 +14,7 @@ import {
   staysInDatabase,
   type Tool,
 } from '../core/log/setup';
-import type { HiddenColumns } from '../core/ports/engine';
+import type { HeldTables, HiddenColumns } from '../core/ports/engine';
 import type { ModelSettings, ToolChoice } from '../core/ports/model';
 import type { Program } from '../core/ports/program';
 import type { Effects } from '../core/ports/tool-host';
@@ -87,6 +87,9 @@ export interface DeclaredTool extends ToolEntry {
   /** Its entry's rules, and then its own. `path` is a rule's place within the entry. */
   rules: (Rule & { path: Path })[];
   hidden?: HiddenColumns;
+  /** For each entry of `tables`, a query that can be prepared if the entry is sound. */
+  tableChecks?: { sql: string; path: Path }[];
+  held?: HeldTables;
   rowsFrom?: number;
 }
 
@@ -123,7 +126,8 @@ function toolOf(declared: DeclaredTool, writes: boolean, engine: EngineName | un
     ...(output && { output }),
     ...(hidden && { hidden }),
   };
-  if (kind === 'schema' || kind === 'query') return { kind, ...head, ...tail };
+  if (kind === 'schema' || kind === 'query')
+    return { kind, ...head, ...tail, ...(declared.held && { tables: declared.held }) };
   if (kind !== 'sql') return { kind, ...head, effects, ...(revision && { revision }), ...tail };
   const statements = listedStatements(declared);
   const orElse = statements.map((each) => (each.orElse ? template(each.orElse) : null));

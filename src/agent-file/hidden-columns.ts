@@ -52,7 +52,8 @@ function namesIn(tool: DeclaredTool, dialect: Dialect, hasWholeRows: boolean): s
 export function wholeRowFlaws(tool: DeclaredTool, facts: StatementFacts[], tables: TableInfo[]): Flaw[] {
   return statementsOf(tool).flatMap(({ path, role }, index) => {
     const fact = facts[index];
-    if (role === 'authorize' || !fact || fact.error !== undefined || fact.wholeRows?.as !== 'text') return [];
+    if (role === 'authorize' || role === 'tables' || !fact || fact.error !== undefined || fact.wholeRows?.as !== 'text')
+      return [];
     const whole = fact.wholeRows.tables;
     const secret = qualifiedNames(secretColumns(tables.filter(({ name }) => whole.includes(name)))).join(', ');
     if (!secret) return [];

@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import agentSchema from '../../resources/agent.schema.json';
 import { UserError } from '../base/errors';
 import { readTextFile } from '../base/files/text-file';
-import type { JsonObject } from '../base/json';
+import { type JsonObject, sameJson } from '../base/json';
 import { errorsAmong, type Flaw, problemsOf, type Schemas } from '../base/problems';
 import type { CheckedAgent } from '../core/agent';
 import { LoginNeeded } from '../core/ports/database-logins';
@@ -18,6 +18,7 @@ import { type AgentEntry, agentOf } from './definition';
 import { dropIfDisabled, statementsToCheck } from './disabled';
 import { Placeholders } from './editor-settings/placeholders';
 import { keepWrittenText } from './editor-settings/written-text';
+import { heldTablesOf, tablesFlaws } from './held-tables';
 import { hiddenColumnsOf, revealFlaws, wholeRowFlaws } from './hidden-columns';
 import { maxFileBytes } from './names';
 import { promptOf } from './prompt';
@@ -82,8 +83,11 @@ export async function checkAgent(
   for (const [index, tool] of tools.entries()) {
     // Its arguments are not known, and its templates may name them.
     if (tool.unusable) continue;
+    const listed = tablesFlaws(tool, tables, dialect);
+    const isNew = ({ path }: Flaw): boolean => !listed.some((flaw) => sameJson(flaw.path, path));
     const found = [
-      ...sqlFlaws(tool, facts[index] ?? [], databaseSource && tables, dialect),
+      ...listed,
+      ...sqlFlaws(tool, facts[index] ?? [], databaseSource && tables, dialect).filter(isNew),
       ...revealFlaws(tool, tables),
       ...wholeRowFlaws(tool, facts[index] ?? [], tables),
     ];
@@ -97,6 +101,7 @@ export async function checkAgent(
   const guarded = tools.map((tool, index) => ({
     ...tool,
     hidden: hiddenColumnsOf(tool, facts[index] ?? [], tables, dialect),
+    held: heldTablesOf(tool, tools, tables, dialect),
     rowsFrom: resultSourceOf(tool, facts[index] ?? []).rowsFrom,
   }));
   const named = databaseSource && { ...databaseSource, name: name ?? databaseSource.name };

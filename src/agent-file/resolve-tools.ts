@@ -15,6 +15,7 @@ import type { AgentEntry, DeclaredTool, ToolRules, WrittenTool } from './definit
 import { asWarning, isTurnedOff } from './disabled';
 import { mcpFlaws, mcpServerOf } from './editor-settings/mcp-entry';
 import { Placeholders } from './editor-settings/placeholders';
+import { tableChecksOf } from './held-tables';
 import { resolveBeside, withoutAccents } from './names';
 
 /** Undefined when the source may not be started to find out, as for text that has not been saved. */
@@ -96,8 +97,11 @@ async function resolveEntry(
     flaws,
     isComplete: true,
   });
-  const builtins = builtinsFor(dialectOf(database?.engine));
-  if (written.builtin) return one({ kind: written.builtin, ...builtins[written.builtin], sql: [], ...written });
+  if (written.builtin) {
+    const dialect = dialectOf(database?.engine);
+    const spec = builtinsFor(dialect, written.tables)[written.builtin];
+    return one({ kind: written.builtin, ...spec, sql: [], ...written, tableChecks: tableChecksOf(written, dialect) });
+  }
   if (!source && written.name !== undefined)
     return one({ kind: 'sql', ...written, name: written.name, sql: written.sql ?? [] });
   if (!source || isOff) return { tools: [], flaws, isComplete: true };

@@ -3,10 +3,11 @@ import { normalizeInput } from '../base/schema/normalize';
 import { fillTemplate } from '../base/template';
 import type { Cell } from '../core/log/rows';
 import type { ContextValues } from '../core/log/set-values';
-import type { Tool } from '../core/log/setup';
+import type { BuiltinTool, Tool } from '../core/log/setup';
 import { cellText } from './cells';
 import { cellIn, isSecretIn, secretMark } from './context-values';
 import { dialectOf } from './dialects';
+import { ruleStatement } from './sql/held-tables';
 
 export function propertiesOf(tool: Tool): JsonObject {
   const { properties } = normalizeInput(tool.input);
@@ -78,9 +79,14 @@ export function withoutSecrets(parameters: Record<string, Cell>, context: Contex
   );
 }
 
+export function tableStatements({ engine, tables = {} }: BuiltinTool): string[] {
+  return Object.entries(tables).map(([table, rule]) => ruleStatement(dialectOf(engine), table, rule));
+}
+
 /** All the SQL that the agent file gives a tool. */
 export function statementsIn(tool: Tool): string[] {
   const rules = (tool.authorize ?? []).map(({ sql }) => sql);
+  if (tool.kind === 'query') return [...rules, ...tableStatements(tool)];
   return [...rules, ...(tool.kind === 'sql' ? [...tool.sql, tool.empty?.sql] : [])].flatMap((sql) => sql ?? []);
 }
 

@@ -6,13 +6,14 @@ import { fieldsOf } from '../../base/template';
 import { summarize } from '../../base/text';
 import type { Agent } from '../../core/agent';
 import { isCode, type SqlTool, type Tool } from '../../core/log/setup';
+import { statementsIn } from '../../data/bindings';
 import { dialectOf } from '../../data/dialects';
 import { keywordOf, nameOf } from '../../data/sql/tokens';
 import type { AgentEntry } from '../definition';
 import type { YamlSource } from '../yaml/yaml-source';
 import { implementationIn, isGenericEmptyText, isUninformative, keywordsOf } from './advice-words';
 
-export type AdviceRule = 'description' | 'purpose' | 'parameters' | 'similar' | 'empty' | 'halfway';
+export type AdviceRule = 'description' | 'purpose' | 'parameters' | 'similar' | 'empty' | 'halfway' | 'tables';
 
 /** Something that works, but that a model is likely to misuse. */
 export interface Advice extends Omit<Problem, 'severity'> {
@@ -48,6 +49,7 @@ export function adviceOn(source: YamlSource, { setup, origins }: Agent): Advice[
       ...similarFindings(keywords[index], keywords.slice(0, index)),
       // A server's schemas are not the user's to edit.
       ...(tool.kind === 'mcp' ? [] : parameterFindings(tool)),
+      ...(tool.kind === 'query' && !tool.tables ? tablesFindings(offered) : []),
       ...(tool.kind === 'sql' ? [...emptyFindings(tool), ...halfwayFindings(tool)] : []),
     ];
     return findings
@@ -163,4 +165,22 @@ function halfwayFindings({ name, engine, sql, orElse }: SqlTool): Finding[] {
   if (orElse || at < 0 || verbs.filter(Boolean).length < 2) return [];
   const message = t`If this statement of ${name} finds no row, the others' changes stay and the model is told that the call worked. To roll the call back instead, write it as { sql: …, orElse: Why nothing was done. }.`;
   return [{ rule: 'halfway', path: ['sql', at], message }];
+}
+
+/** A value that is only written or shown, as in `VALUES ($user)`, keeps no rows from anyone. */
+function tablesFindings(tools: Tool[]): Finding[] {
+  const [filter] = tools.flatMap((tool) =>
+    tool.kind === 'query'
+      ? []
+      : statementsIn(tool).flatMap((sql) => {
+          const tokens = dialectOf(tool.engine).tokenize(sql);
+          const from = tokens.findIndex((token) => /^(WHERE|ON|HAVING)$/.test(keywordOf(token)));
+          const names = tokens.filter(({ kind, text }, at) => kind === 'parameter' && text[0] === '$' && at > from);
+          return from < 0 ? [] : names.map(({ text }) => ({ tool: tool.name, name: text }));
+        }),
+  );
+  if (!filter) return [];
+  const { tool, name } = filter;
+  const message = t`${tool} goes by ${name}, but query can read every row of every table, other people's too. List what it may read, as in tables: { item: true, orders: ${name.slice(1)} = ${name} }.`;
+  return [{ rule: 'tables', path: ['builtin'], message }];
 }

@@ -57,8 +57,10 @@ export async function complete(
     cursor = cursorAt(source, start + 1);
   }
   if (!cursor) return { start, items: [] };
-  if (cursor.onKey)
-    return { start, items: before.endsWith(':') ? [] : keys(cursor, isAlone || /^\s*[,}]/.test(text.slice(offset))) };
+  if (cursor.onKey) {
+    const needsColon = isAlone || /^\s*[,}]/.test(text.slice(offset));
+    return { start, items: before.endsWith(':') ? [] : keys(cursor, needsColon, knowledge.tables) };
+  }
   const kind = textKindAt(cursor.path);
   if (kind === 'sql') return { start, items: sqlNames(source, cursor, before, knowledge.tables) };
   if (kind === 'template') return { start, items: before.endsWith('{') ? await fields(source, cursor, knowledge) : [] };
@@ -76,7 +78,15 @@ function keysRefusedBeside(siblings: Cursor['siblings']): string[] {
   return keysInProgramsCode.some((key) => siblings.includes(key)) ? ['program'] : [];
 }
 
-function keys({ path, siblings, scalar }: Cursor, needsColon: boolean): Completion[] {
+function keys({ path, siblings, scalar }: Cursor, needsColon: boolean, tables: TableInfo[]): Completion[] {
+  const insertOf = (key: string): string => (needsColon && scalar.type === 'PLAIN' ? `${key}: ` : key);
+  if (path.length === 4 && path[2] === 'tables') {
+    const written = (name: string): string =>
+      scalar.type === 'PLAIN' && /[^\p{L}\w.]|^\d/u.test(name) ? JSON.stringify(name) : name;
+    return tables.flatMap(({ name }) =>
+      siblings.includes(name) ? [] : { label: name, kind: 'table', insert: insertOf(written(name)) },
+    );
+  }
   const properties = schemaAt(path.slice(0, -1))?.properties;
   const refused = path.length === 1 ? keysRefusedBeside(siblings) : [];
   return Object.entries(isObject(properties) ? properties : {})
@@ -85,7 +95,7 @@ function keys({ path, siblings, scalar }: Cursor, needsColon: boolean): Completi
       label,
       kind: 'key',
       detail: keyHelp(schema),
-      insert: needsColon && scalar.type === 'PLAIN' ? `${label}: ` : label,
+      insert: insertOf(label),
     }));
 }
 

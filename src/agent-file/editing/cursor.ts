@@ -107,6 +107,7 @@ export function textKindAt([root, , ...rest]: Path): TextKind {
     .filter((step) => typeof step === 'string')
     .join('.');
   if (root !== 'tools') return undefined;
+  if (rest[0] === 'tables' && rest.length === 2) return 'sql';
   if (['sql', 'sql.sql', 'empty.sql', 'authorize.sql'].includes(place)) return 'sql';
   return ['result', 'empty', 'empty.result', 'sql.orElse', 'authorize.message'].includes(place)
     ? 'template'
@@ -135,11 +136,11 @@ export function bareName({ name, sqlName }: TableInfo): string {
 /** The tables that the statement at the cursor names, each with the word after it, which may be its alias. */
 export function tablesIn(
   source: YamlSource,
-  { scalar }: Cursor,
+  { scalar, path }: Cursor,
   tables: TableInfo[],
 ): { table: TableInfo; names: string[] }[] {
   const words = dialectIn(source)
-    .tokenize(String(scalar.value))
+    .tokenize(`${path[2] === 'tables' ? path[3] : ''} ${scalar.value}`)
     .map((token) => nameOf(token).toLowerCase())
     .filter((word) => word !== 'as');
   return tables.flatMap((table) => {

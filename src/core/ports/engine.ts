@@ -75,6 +75,8 @@ export interface SqlJob {
   isFromModel?: boolean;
   /** For one read-only statement: by table, the columns whose values it must not learn. */
   hidden?: HiddenColumns;
+  /** For one read-only statement of the model's: all that it may read. `parameters` are then the rules' alone. */
+  tables?: HeldTables;
 }
 
 /** What SQL can ask about the last write: the id that it inserted, and how many rows it changed. */
@@ -84,6 +86,9 @@ export interface Counters {
 }
 
 export type HiddenColumns = Record<string, string[]>;
+
+/** By a table's name as in `TableInfo`: true for all its rows, or the condition that a row must meet. */
+export type HeldTables = Record<string, true | string>;
 
 export type SqlOutcome =
   | {

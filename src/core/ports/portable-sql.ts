@@ -5,8 +5,8 @@ import type { Json } from '../../base/json';
 export interface PortableRequest {
   /** `types` has, for each parameter with its sign, the JSON Schema types of its values. An empty list means any. */
   statements: { sql: string; types: Record<string, Json[]> }[];
-  /** For each tool that runs the model's SQL, the columns that it hides, by table. */
-  queries: Record<string, Record<string, string[]>>;
+  /** For each tool that runs the model's SQL, what it withholds, as in `SqlJob`. */
+  queries: Record<string, { hidden?: Record<string, string[]>; tables?: Record<string, true | string> }>;
 }
 
 export type PortableStatement = {
@@ -28,6 +28,16 @@ export interface QueryRules {
   functions: string[];
   /** The operators and types that lead to a function that is not allowed. */
   words: string[];
+  /** For a tool that is held to some tables. It takes the place of `tables`, `masked` and `masks`. */
+  held?: {
+    names: string[];
+    /** One with no `stand_in` is read as it is. */
+    listed: { schema: string; name: string; stand_in?: string }[];
+    /** A WITH clause of all the stand-ins and then SELECT, for a query whose shape matches `pattern` and for any other. */
+    plain: PortableStatement;
+    fenced: PortableStatement;
+    pattern: string;
+  };
 }
 
 /** Recognises the user's own database in what is to be published. */

@@ -28,6 +28,10 @@ export interface Dialect {
   parseError(message: string): SqlErrorSubject;
   /** A name in SQL, quoted only where it has to be. */
   writeName(name: string): string;
+  /** A table's name from an agent file, as SQL. */
+  quoteTable(written: string): string;
+  /** Whether that is another way to write a name of `TableInfo`'s. */
+  spellsTable(written: string, name: string): boolean;
   /** The JSON Schema type of an argument for a column of this type. A model cannot write bytes, so those have none. */
   jsonTypeOf(columnType: string): string | string[] | undefined;
   /** The condition that a column contains a text, whatever its case. `column` and `text` are SQL. */

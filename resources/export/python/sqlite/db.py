@@ -22,7 +22,7 @@ Statement = str
 
 # Matches a comment, or captures a string, a quoted name, a word or a sign.
 TOKEN = re.compile(
-    r"""\ufeff|--[^\n]*|/\*.*?(?:\*/|\Z)|((?:'[^']*')+|(?:"[^"]*")+|`[^`]*`|\[[^\]]*\]|[:@]?[\w$\x80-\U0010ffff]+|\S)""",
+    r"""\ufeff|--[^\n]*|/\*.*?(?:\*/|\Z)|((?:'[^']*')+|(?:"[^"]*")+|(?:`[^`]*`)+|\[[^\]]*\]|[:@]?[\w$\x80-\U0010ffff]+|\S)""",
     re.DOTALL | re.ASCII,
 )
 

@@ -28,7 +28,7 @@ export const noRows: Rows = { columns: [], values: [], more: false, changed: 0 }
 
 /** Matches a comment, or captures a string, a quoted name, a word or a sign. */
 export const token =
-  /\ufeff|--[^\n]*|\/\*.*?(?:\*\/|$)|((?:'[^']*')+|(?:"[^"]*")+|`[^`]*`|\[[^\]]*\]|[:@]?[\w$\x80-\uffff]+|\S)/gs;
+  /\ufeff|--[^\n]*|\/\*.*?(?:\*\/|$)|((?:'[^']*')+|(?:"[^"]*")+|(?:`[^`]*`)+|\[[^\]]*\]|[:@]?[\w$\x80-\uffff]+|\S)/gs;
 
 export function tokenize(sql: string): string[] {
   return [...sql.matchAll(token)].flatMap((match) => match[1] ?? []);

@@ -3,6 +3,7 @@ import { t } from '../../../base/l10n';
 import type { Cell } from '../../../core/log/rows';
 import type { Dialect, SqlErrorSubject } from '../../sql/dialect';
 import { dividedParameters } from '../../sql/division';
+import { quoteIdentifier } from '../../sql/tokens';
 import { writeName } from './names';
 import { parametersOf, splitStatements, tokenize } from './tokenizer';
 import { isWrittenAs } from './written-values';
@@ -20,10 +21,17 @@ export const postgresDialect: Dialect = {
   parseError,
   quotingAdvice,
   writeName,
+  quoteTable,
+  spellsTable: (written, name) => [name, `public.${name}`].map(quoteTable).includes(quoteTable(written)),
   jsonTypeOf,
   // LIKE minds case here, and takes only text.
   contains: (column, type, text) => `${column}${isText(type) ? '' : '::text'} ILIKE '%' || ${text} || '%'`,
 };
+
+function quoteTable(written: string): string {
+  const parts = written.match(/(?:"[^"]*")+|[^."]+/g) ?? [];
+  return parts.map((part) => (part.startsWith('"') ? part : quoteIdentifier(part))).join('.');
+}
 
 function toCell(value: Json): Cell {
   return typeof value === 'object' && value !== null ? { json: JSON.stringify(value) } : value;

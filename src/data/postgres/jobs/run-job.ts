@@ -15,7 +15,7 @@ import { guardModelSql } from './model/guard';
 import { forgetBindings } from './parameters/bind';
 import { runRead, runWrite } from './run-statement';
 
-/** A masked table has no primary key for GROUP BY to go by. */
+/** A table's stand-in has no primary key for GROUP BY to go by. */
 const groupingAdvice = 'Name the columns that you need, in place of *, and list them in GROUP BY.';
 
 export async function runJob(states: States, state: DataState, job: SqlJob, limits: RunLimits): Promise<SqlOutcome> {
@@ -48,8 +48,8 @@ function mustStayOpen({ statements, whenEmpty }: SqlJob): boolean {
 async function runStatements(open: OpenState, state: DataState, job: SqlJob, seconds: number): Promise<SqlOutcome> {
   const { session } = open;
   const runOne = async (written: string, isLast = false): Promise<StatementResult> => {
-    const isGuarded = job.isFromModel || job.hidden;
-    const sql = sqlAt(isGuarded ? await guardModelSql(open, written, job.hidden) : written, state.now);
+    const isGuarded = job.isFromModel || job.hidden || job.tables;
+    const sql = sqlAt(isGuarded ? await guardModelSql(open, written, job) : written, state.now);
     if (!job.readOnly) return runWrite(session, sql, job, true);
     return runRead(session, sql, isLast ? { ...job, finish: open.finish } : job);
   };
@@ -85,7 +85,7 @@ async function runStatements(open: OpenState, state: DataState, job: SqlJob, sec
     forgetBindings(session);
     if (isServerError(error) && error.code === '57014' && performance.now() >= deadline) return { kind: 'timeout' };
     const at = statement === undefined ? {} : { statement };
-    if (job.hidden && codeOf(error) === '42803')
+    if ((job.hidden || job.tables) && codeOf(error) === '42803')
       return { kind: 'error', message: `${englishOf(error)}. ${groupingAdvice}`, ...at };
     if (isServerError(error)) return { kind: 'error', message: inEnglish(() => errorText(error)), ...at };
     if (error instanceof UserError && session.isOpen) return { kind: 'error', message: englishOf(error), ...at };

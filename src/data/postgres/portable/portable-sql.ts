@@ -16,7 +16,8 @@ export async function portableSql(
   await open.session.batch('SET LOCAL jit = off');
   const found: PortableSql = { statements: [], queries: {}, isLive: open.isLive };
   for (const statement of request.statements) found.statements.push(await portableStatement(open.session, statement));
-  for (const [tool, hidden] of Object.entries(request.queries)) found.queries[tool] = await queryRules(open, hidden);
+  for (const [tool, withheld] of Object.entries(request.queries))
+    found.queries[tool] = await queryRules(open, withheld);
   return { ...found, source: address && (await marksOf(address)) };
 }
 

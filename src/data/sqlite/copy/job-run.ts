@@ -5,12 +5,13 @@ import type { Changes } from '../../../core/log/rows';
 import type { SqlJob, SqlOutcome } from '../../../core/ports/engine';
 import { afterStatement, type Done, isEmpty, type StatementResult } from '../../sql/job-statements';
 import { type Connection, sqliteErrorText } from '../connection';
+import { holdToTables } from '../model/held-tables';
+import { hideColumns, withoutMain } from '../model/hidden-columns';
 import { diffSchemas, findRenamedTable, readSchema, type SchemaEntry } from '../schema/schema';
 import type { BranchCopy } from './branch-copy';
 import { Capture, compareWith } from './capture';
 import { areCountersReset, keepingChanges, readCounters, resetCounters } from './counters';
 import { rollBackCheckingKeys } from './deferred-keys';
-import { hideColumns, withoutMain } from './hidden-columns';
 import { planStatement, type StatementPlan } from './statement-plan';
 import { runStatement } from './statement-run';
 
@@ -79,9 +80,7 @@ export class JobRun {
 
   private runOne(sql: string): StatementResult {
     const { connection, capture } = this;
-    const { hidden } = this.job;
-    if (hidden) hideColumns(connection, hidden);
-    const plan = this.planOf(hidden ? withoutMain(sql) : sql);
+    const plan = this.planOf(this.guard(sql));
     if (!plan.writes && !plan.changesSchema) return runStatement(connection, plan, this.job);
     if (plan.writes && this.job.readOnly) {
       throw new UserError('This statement writes, and only reading is allowed here. Use a SELECT.');
@@ -97,10 +96,17 @@ export class JobRun {
     return result;
   }
 
+  private guard(sql: string): string {
+    const { connection, job } = this;
+    if (job.tables) return holdToTables(connection, sql, job.tables, job);
+    if (job.hidden) hideColumns(connection, job.hidden);
+    return job.hidden ? withoutMain(sql) : sql;
+  }
+
   private planOf(sql: string): StatementPlan {
     const { connection } = this;
     const plan = (): StatementPlan => keepingChanges(connection, () => planStatement(connection, sql));
-    if (this.schemaBefore || this.job.hidden) return plan();
+    if (this.schemaBefore || this.job.hidden || this.job.tables) return plan();
     const known = queryPlansOf(connection);
     const found = known.get(sql) ?? plan();
     if (known.size >= mostPlans) known.clear();

@@ -103,7 +103,7 @@ function virtualTablesAt(connection: Connection, instructions: Instruction[]): s
     .filter(isAmong);
 }
 
-function readProgram(connection: Connection, sql: string): Instruction[] {
+export function readProgram(connection: Connection, sql: string): Instruction[] {
   return connection.withStatement(`EXPLAIN ${sql}`, (statement) => {
     const program: Instruction[] = [];
     while (statement.step()) {

@@ -3,6 +3,7 @@ import type { Cell } from '../../../core/log/rows';
 import type { Dialect, SqlErrorSubject } from '../../sql/dialect';
 import { dividedParameters } from '../../sql/division';
 import { sqlName } from '../../sql/joins';
+import { quoteIdentifier, sameName } from '../../sql/tokens';
 import { parametersOf, splitStatements, tokenize } from './tokenizer';
 
 export const sqliteDialect: Dialect = {
@@ -16,6 +17,8 @@ export const sqliteDialect: Dialect = {
   toCell,
   parseError,
   writeName: sqlName,
+  quoteTable: (written) => quoteIdentifier(written.replace(/^main\./i, '')),
+  spellsTable: (written, name) => sameName(written.replace(/^main\./i, ''), name),
   jsonTypeOf,
   contains: (column, _type, text) => `${column} LIKE '%' || ${text} || '%'`,
 };

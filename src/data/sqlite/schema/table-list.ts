@@ -26,7 +26,7 @@ export function listTables(connection: Connection): TableInfo[] {
     });
 }
 
-function listColumns(connection: Connection, table: string): TableInfo['columns'] {
+export function listColumns(connection: Connection, table: string): TableInfo['columns'] {
   try {
     return connection
       .all<[string, string, number, number]>(

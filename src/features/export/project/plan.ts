@@ -12,6 +12,7 @@ import { type Entry, planEntry } from './entries';
 import type { Language } from './files/source-text';
 import { type OwnCode, readOwnCode } from './own-code';
 import { planServer, type ServerPlan } from './server-plan';
+import { standInFiles } from './stand-ins';
 import { Variables } from './variables';
 
 /** The parts of a Converse request that depend on the model's family. */
@@ -48,6 +49,8 @@ export interface Plan {
   databaseFile?: string;
   /** Present when the database is PostgreSQL. */
   postgres?: ServerPlan;
+  /** What `schema` and `query` go by. */
+  catalogFiles: Record<string, string>;
   ownCode: OwnCode;
   /** The entries that have code or a server, by their indexes under `tools`. */
   entries: Map<number, Entry>;
@@ -126,6 +129,7 @@ export async function planProject(
     // The ending keeps its name apart from the project's other files.
     databaseFile: postgres?.hasData ? 'data.sql' : databaseName?.replace(/(?<!\.(db3?|sqlite3?))$/i, '.db'),
     postgres,
+    catalogFiles: postgres?.files ?? (await standInFiles(agent, tools, controller.data)),
     ownCode: await readOwnCode(files, language),
     entries,
     variables,

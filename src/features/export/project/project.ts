@@ -56,7 +56,7 @@ export async function exportProject(
   const files = new Map<string, string | Uint8Array>([
     ['README.md', inEnglish(() => readmeText(plan, notes()))],
     ...Object.entries((language === 'python' ? pythonFiles : typescriptFiles)(plan)),
-    ...Object.entries(plan.postgres?.files ?? {}),
+    ...Object.entries(plan.catalogFiles),
     ...(await readHelperFiles(plan, root)),
     ...plan.ownCode.files,
   ]);

@@ -4,13 +4,14 @@ import type { Json } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import type { Agent } from '../../../core/agent';
 import type { DataState } from '../../../core/log/data-state';
-import type { Tool } from '../../../core/log/setup';
+import type { BuiltinTool, Tool } from '../../../core/log/setup';
 import { isServer } from '../../../core/ports/database-source';
 import type { DataQueries } from '../../../core/ports/engine';
 import type { PortableStatement, SourceMarks } from '../../../core/ports/portable-sql';
 import { statementsIn, typesOf } from '../../../data/bindings';
 import { dialectOf } from '../../../data/dialects';
 import { describeTable } from '../../../data/sql/describe-table';
+import { listedTables } from '../../../data/sql/held-tables';
 
 /** What a project on PostgreSQL is told at export, so that it need not read SQL or the catalogs as Spotter does. */
 export interface ServerPlan {
@@ -45,14 +46,15 @@ export async function planServer(
     }),
   );
   const queries = Object.fromEntries(
-    tools.flatMap((tool) => (tool.kind === 'query' ? [[tool.name, tool.hidden ?? {}]] : [])),
+    tools.flatMap((tool) => (tool.kind === 'query' ? [[tool.name, { hidden: tool.hidden, tables: tool.tables }]] : [])),
   );
   const found = await database.portableSql(agent.database, data, { statements, queries });
   const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
   const files: Record<string, string> = {};
   if (Object.keys(queries).length > 0) files['query.json'] = json(found.queries);
-  if (tools.some(({ kind }) => kind === 'schema')) {
-    const tables = await database.tables(data);
+  const schema = tools.find((tool): tool is BuiltinTool => tool.kind === 'schema');
+  if (schema) {
+    const tables = listedTables(await database.tables(data), schema.tables);
     files['schema.json'] = json(
       tables.map((table) => ({ name: table.name, sqlName: table.sqlName, text: describeTable(table, tables) })),
     );

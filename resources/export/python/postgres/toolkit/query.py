@@ -6,6 +6,7 @@ import re
 import db
 import settings
 from toolkit.checks import Call
+from toolkit.held import read_held, split_tokens
 from toolkit.results import json_lines, within_limits
 from toolkit.sql import check_rows, hide_rows
 
@@ -23,7 +24,9 @@ def run_query(call: Call) -> str:
         call.check_authorized(connection)
         # Compiling a query over the catalogs takes far longer than running it.
         connection.send("SET LOCAL jit = off")
-        found = connection.send(GUARD, [sql, json.dumps(rules)], max_rows=10**9).values
+        tokens = split_tokens(sql) if "held" in rules else []
+        code = "".join(" " if re.match(r" ?([eE]?'|\$)", each) else each for each in tokens) if tokens else sql
+        found = connection.send(GUARD, [code, json.dumps(rules)], max_rows=10**9).values
         for name, verdict in found:
             if verdict != "masked":
                 raise ValueError(REFUSALS[verdict].format(name))
@@ -31,6 +34,7 @@ def run_query(call: Call) -> str:
             # A WITH query takes each table's name, so not even a WHERE learns what it leaves out.
             masks, query = ", ".join(rules["masks"][name] for name, _ in found), re.sub(r";\s*\Z", "", sql)
             sql = f"WITH {masks} SELECT * FROM ({query}\n) covered"
-        rows = hide_rows(call, connection.read(sql))
+        rows = read_held(call, connection, tokens, rules["held"]) if "held" in rules else connection.read(sql)
+    rows = hide_rows(call, rows)
     check_rows(call, rows)
     return within_limits(json_lines(rows), rows.more, as_list=True)

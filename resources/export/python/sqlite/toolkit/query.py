@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import db
 from toolkit.checks import Call
+from toolkit.held import hold_to_tables
 from toolkit.hiding import HIDDEN
 from toolkit.results import json_lines, within_limits
 from toolkit.sql import check_rows, hide_rows
@@ -13,15 +14,17 @@ COLUMNS = """SELECT printf('"%w"', name), name FROM pragma_table_xinfo(:table, '
 STORAGE = "SELECT name FROM pragma_table_list WHERE type = 'shadow' AND instr(name, :table || '_') = 1"
 
 
-def run_query(call: Call, hidden: dict[str, list[str]] | None = None) -> str:
-    """`hidden` lists, by table, the columns that the model must not read."""
-    sql = remove_main(call.arguments["sql"]) if hidden else call.arguments["sql"]
+def run_query(call: Call, hidden: dict[str, list[str]] | None = None, tables: list[str] | None = None) -> str:
+    """`hidden` lists, by table, the columns that the model must not read. With `tables`, query.json says it all."""
+    sql = remove_main(call.arguments["sql"]) if hidden or tables is not None else call.arguments["sql"]
     # A read-only connection would still run ATTACH or a PRAGMA.
     verb = next((word for word in db.tokenize(sql.upper()) if word not in (";", "EXPLAIN", "QUERY", "PLAN")), "")
     if verb not in ("SELECT", "WITH", "VALUES") or (hidden and re.search(r"(?i)sqlite_(dbpage|stat[34])", sql)):
         raise ValueError("Only reading is allowed here. Use a SELECT on the tables.")
     with db.transaction(writes=False) as connection:
         call.check_authorized(connection)
+        if tables is not None:
+            hold_to_tables(call, connection, sql, tables)
         if hidden:
             hide_columns(connection, hidden)
         rows = hide_rows(call, connection.run(sql))

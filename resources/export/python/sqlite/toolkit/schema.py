@@ -1,5 +1,6 @@
 """Describes the tables to the model."""
 
+import json
 from contextlib import suppress
 
 import db
@@ -12,21 +13,23 @@ TABLES = """SELECT name, printf('%s "%w"', iif(type = 'view', 'VIEW', 'TABLE'), 
 PARTS = (settings.FOLDER / "toolkit/describe.sql").read_text()
 
 
-def describe_tables(call: Call) -> str:
+def describe_tables(call: Call, tables: list[str] | None = None) -> str:
+    """With `tables`, the model learns of no others."""
+    listed = None if tables is None else json.dumps(tables)
     wanted = call.arguments.get("table")
     lines = []
     with db.transaction(writes=False) as connection:
         call.check_authorized(connection)
-        tables = dict(connection.all(TABLES))
-        for name in [name for name in tables if not wanted or name.lower() == wanted.lower()]:
+        found = {name: heading for name, heading in connection.all(TABLES) if tables is None or name in tables}
+        for name in [name for name in found if not wanted or name.lower() == wanted.lower()]:
             parts = []
             with suppress(ValueError):  # A broken view must not hide the other tables.
-                parts = [part for (part,) in connection.all(PARTS, table=name)]
-            lines.append(f"{tables[name]} ({', '.join(parts)})")
-    names = ", ".join(tables)
+                parts = [part for (part,) in connection.all(PARTS, table=name, listed=listed)]
+            lines.append(f"{found[name]} ({', '.join(parts)})")
+    names = ", ".join(found)
     if not lines:
         lines = [
-            f'There is no table named "{wanted}". The tables are: {names}.' if tables else "The database has no tables."
+            f'There is no table named "{wanted}". The tables are: {names}.' if found else "The database has no tables."
         ]
     elif len(lines) > 1 and len("\n".join(lines).encode()) > settings.MAX_RESULT_BYTES:
         lines = [f"There are too many tables to describe at once. Call schema again with one of: {names}."]

@@ -27,6 +27,8 @@ found AS (
 SELECT name, CASE WHEN NOT needs_mask THEN 'refused'
   WHEN has_mask AND NOT is_qualified AND NOT is_only THEN 'masked' ELSE 'unmasked' END
 FROM found WHERE (is_bare OR is_qualified) AND NOT is_open
+  -- held.sql sees to the tables of a tool that is held to some.
+  AND (is_function OR NOT $2::jsonb ? 'held')
 UNION ALL
 -- An operator or a cast can call a function without naming it, and U& can spell any name.
 SELECT word, 'refused' FROM given, jsonb_array_elements_text(rules -> 'words' || '["u&\""]') word

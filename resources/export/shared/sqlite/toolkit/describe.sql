@@ -12,5 +12,6 @@ SELECT * FROM (
     group_concat('"' || replace(ifnull("to", (SELECT name FROM pragma_table_info("table") WHERE pk = seq + 1)), '"', '""') || '"', ', '))
   FROM pragma_foreign_key_list(:table)
   LEFT JOIN sqlite_schema AS parent ON parent.type = 'table' AND parent.name = "table" COLLATE NOCASE
+  WHERE :listed IS NULL OR parent.name IN (SELECT value FROM json_each(:listed))
   GROUP BY id ORDER BY id DESC
 )

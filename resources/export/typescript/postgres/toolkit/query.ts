@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { transaction } from '../db.ts';
 import { type Call, checkAuthorized } from './checks.ts';
+import { readHeld, splitTokens } from './held.ts';
 import { jsonLines, withinLimits } from './results.ts';
 import { checkRows, hideRows } from './sql.ts';
 
@@ -18,14 +19,16 @@ export function runQuery(call: Call): Promise<string> {
     await checkAuthorized(call, db);
     // Compiling a query over the catalogs takes far longer than running it.
     await db.send('SET LOCAL jit = off');
-    const found = (await db.send(guard, [sql, JSON.stringify(rules)], [], Infinity)).values;
+    const tokens = rules.held ? splitTokens(sql) : [];
+    const code = rules.held ? tokens.map((each) => (/^ ?(e?'|\$)/i.test(each) ? ' ' : each)).join('') : sql;
+    const found = (await db.send(guard, [code, JSON.stringify(rules)], [], Infinity)).values;
     const masks = found.map(([name, verdict]) => {
       if (verdict !== 'masked') throw new Error(`${name} ${refusals[`${verdict}`]}`);
       return rules.masks[`${name}`];
     });
     // A WITH query takes each table's name, so not even a WHERE learns what it leaves out.
     const covered = masks.length > 0 ? `WITH ${masks} SELECT * FROM (${sql.replace(/;\s*$/, '')}\n) covered` : sql;
-    const rows = hideRows(call, await db.read(covered));
+    const rows = hideRows(call, await (rules.held ? readHeld(call, db, tokens, rules.held) : db.read(covered)));
     checkRows(call, rows);
     return withinLimits(jsonLines(rows), rows.more, { asList: true });
   });

@@ -1,6 +1,7 @@
 /** Runs SQL that the model wrote. It can only read. */
 import { type Transaction, token, tokenize, transaction } from '../db.ts';
 import { type Call, checkAuthorized } from './checks.ts';
+import { holdToTables } from './held.ts';
 import { hiddenMark } from './hiding.ts';
 import { jsonLines, withinLimits } from './results.ts';
 import { checkRows, hideRows } from './sql.ts';
@@ -11,8 +12,9 @@ type Hidden = Record<string, string[]>;
 const columnsSql = "SELECT name FROM pragma_table_xinfo(?, 'main') WHERE hidden <> 1";
 const storageSql = "SELECT name FROM pragma_table_list WHERE type = 'shadow' AND instr(name, ? || '_') = 1";
 
-export function runQuery(call: Call, { hidden }: { hidden?: Hidden } = {}): Promise<string> {
-  const sql = hidden ? removeMain(`${call.arguments.sql}`) : `${call.arguments.sql}`;
+/** With `tables`, query.json says which rows and columns the model may read. */
+export function runQuery(call: Call, { hidden, tables }: { hidden?: Hidden; tables?: string[] } = {}): Promise<string> {
+  const sql = hidden || tables ? removeMain(`${call.arguments.sql}`) : `${call.arguments.sql}`;
   const tokens = tokenize(sql.toUpperCase());
   // A read-only connection would still run ATTACH or a PRAGMA.
   const verb = tokens.find((word) => ![';', 'EXPLAIN', 'QUERY', 'PLAN'].includes(word)) ?? '';
@@ -23,6 +25,7 @@ export function runQuery(call: Call, { hidden }: { hidden?: Hidden } = {}): Prom
     throw new Error('Give one statement, with no parameters.');
   return transaction('read', async (db) => {
     await checkAuthorized(call, db);
+    if (tables) await holdToTables(call, db, sql, tables);
     if (hidden) await hideColumns(db, hidden);
     const rows = hideRows(call, await db.run(sql));
     checkRows(call, rows);

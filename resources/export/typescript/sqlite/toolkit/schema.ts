@@ -9,17 +9,21 @@ const tablesSql = `SELECT name, printf('%s "%w"', iif(type = 'view', 'VIEW', 'TA
   WHERE schema = 'main' AND type <> 'shadow' AND name NOT LIKE 'sqlite!_%' ESCAPE '!' ORDER BY name COLLATE NOCASE`;
 const partsSql = readFileSync(new URL('describe.sql', import.meta.url), 'utf8');
 
-export function describeTables(call: Call): Promise<string> {
+/** With `tables`, the model learns of no others. */
+export function describeTables(call: Call, { tables: listed }: { tables?: string[] } = {}): Promise<string> {
   const wanted = `${call.arguments.table ?? ''}`;
   return transaction('read', async (db) => {
     await checkAuthorized(call, db);
-    const tables = (await db.run(tablesSql, [], Infinity)).values;
+    const tables = (await db.run(tablesSql, [], Infinity)).values.filter(
+      ([name]) => listed?.includes(`${name}`) ?? true,
+    );
     const lines: string[] = [];
     for (const [name, heading] of tables.filter(
       ([name]) => !wanted || `${name}`.toLowerCase() === wanted.toLowerCase(),
     )) {
+      const parameters = { ':table': name, ':listed': listed ? JSON.stringify(listed) : null };
       // A broken view must not hide the other tables.
-      const parts = await db.run(partsSql, { ':table': name }, Infinity).catch(() => noRows);
+      const parts = await db.run(partsSql, parameters, Infinity).catch(() => noRows);
       lines.push(`${heading} (${parts.values.join(', ')})`);
     }
     const names = tables.map(([name]) => name).join(', ');

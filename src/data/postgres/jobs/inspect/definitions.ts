@@ -11,7 +11,7 @@ export interface Uses {
   routines: number[];
 }
 
-/** A table or view, of the user's or the server's, with all that it leads to. */
+/** A table, view or sequence, of the user's or the server's, with all that it leads to. */
 export interface Linked {
   oid: number;
   schema: string;
@@ -71,7 +71,7 @@ const relationsQuery = `
     ARRAY(SELECT inhparent::int8 FROM pg_inherits WHERE inhrelid = c.oid) AS parents,
     coalesce(neighbours, '{}') AS neighbours, coalesce(cascades, '{}') AS cascades
   FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace LEFT JOIN keys ON own = c.oid
-  WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND relpersistence <> 't'`;
+  WHERE relkind IN ('r', 'p', 'v', 'm', 'f', 'S', 't') AND relpersistence <> 't'`;
 
 /** Of the server's own functions, only those that can do more than compute a value. */
 const routinesQuery = `

@@ -1,5 +1,6 @@
 import { UserError } from '../../../../base/errors';
-import type { HiddenColumns } from '../../../../core/ports/engine';
+import type { SqlJob } from '../../../../core/ports/engine';
+import { isPlain } from '../../../sql/plain-query';
 import { keywordOf } from '../../../sql/tokens';
 import type { OpenState } from '../../branch/states';
 import { ownSchema } from '../../catalog/catalog';
@@ -8,7 +9,9 @@ import { isCall } from '../code-facts';
 import { Definitions, type Linked, type Routine } from '../inspect/definitions';
 import { codeOfRoutine, Reach } from '../inspect/reach';
 import { onlyReading, parseStatement } from '../statement-rules';
+import { Listed } from './held-tables';
 import { Masks } from './masks';
+import { withStandIns } from './stand-ins';
 
 /*
  * A read-only transaction keeps the model's SQL from writing rows. It does not keep it from ending other sessions,
@@ -33,18 +36,20 @@ const schemaCatalogs =
 /** Any other setting can hold a key. */
 const openSettings = /^'(timezone|server_version(_num)?|search_path|datestyle|server_encoding)'$/i;
 
+export type Withheld = Pick<SqlJob, 'hidden' | 'tables'>;
+
 /** The model's statement as it may be run. What cannot be vouched for is a UserError, in words for the model. */
-export async function guardModelSql(open: OpenState, sql: string, hidden: HiddenColumns = {}): Promise<string> {
+export async function guardModelSql(open: OpenState, sql: string, withheld: Withheld): Promise<string> {
   // Compiling a query over the catalogs takes far longer than running it.
   open.session.sendWithNext('SET LOCAL jit = off');
-  return guardWith(open, await Definitions.read(open.session), sql, hidden);
+  return guardWith(open, await Definitions.read(open.session), sql, withheld);
 }
 
 export async function guardWith(
   open: OpenState,
   definitions: Definitions,
   sql: string,
-  hidden: HiddenColumns,
+  { hidden = {}, tables }: Withheld,
 ): Promise<string> {
   const statement = parseStatement(sql);
   if (statement.writes) throw onlyReading();
@@ -54,7 +59,9 @@ export async function guardWith(
   if (tokens.some((token) => keywordOf(token) === 'UESCAPE'))
     throw new UserError('UESCAPE is not allowed here. Write the characters themselves.');
   if (tokens.some((token) => identifierOf(token).startsWith(ownSchema))) throw notOpen(ownSchema);
-  const reach = new Reach(definitions, 'model').addStatement(statement);
+  const catalog = tables || Object.keys(hidden).length > 0 ? await open.catalog() : undefined;
+  const listed = tables && catalog && new Listed(catalog, definitions, tables);
+  const reach = listed?.reachOf(tokens) ?? new Reach(definitions, 'model').addStatement(statement);
   const readsSetting = tokens.some(
     (token, at) =>
       identifierOf(token) === 'current_setting' &&
@@ -68,9 +75,11 @@ export async function guardWith(
         `The function ${routine.name} is not allowed here, since it can do more than read the tables. Write the query without it, and without any view or function that calls it.`,
       );
   }
-  if (Object.keys(hidden).length === 0) return sql;
-  const masks = await Masks.find(open, definitions, reach, hidden);
-  return masks.cover(statement.unlocked);
+  if (!catalog) return sql;
+  const masks = await Masks.find(open.session, catalog, definitions, reach, hidden);
+  if (!listed) return masks.cover(statement.unlocked);
+  const plain = isPlain(tokens);
+  return withStandIns(statement.unlocked, definitions, (relation) => listed.standInFor(relation, masks, tokens, plain));
 }
 
 function notOpen(name: string): UserError {
@@ -80,7 +89,7 @@ function notOpen(name: string): UserError {
 function isOpen({ schema, name, kind }: Linked): boolean {
   if (schema === 'pg_catalog') return schemaCatalogs.test(name);
   if (schema === 'information_schema') return !/user_mapping|foreign|column_options/.test(name);
-  return schema !== ownSchema && kind !== 'f';
+  return schema !== ownSchema && kind !== 'f' && kind !== 't';
 }
 
 function isHarmless(routine: Routine): boolean {

@@ -7,7 +7,7 @@ const approvals = { never: 'Runs without asking', ask: 'Asks first', deny: 'Alwa
 
 const catalogFiles: Record<string, string> = {
   'schema.json': 'The tables, as the model is told of them',
-  'query.json': "The tables and functions that the model's SQL may name, and the stand-ins that hide columns",
+  'query.json': "The tables and functions that the model's SQL may name, and the stand-ins that hide columns and rows",
 };
 
 function databaseSteps(hasData: boolean): string[] {
@@ -72,7 +72,7 @@ export function readmeText(plan: Plan, notes: string[]): string {
     [`\`settings.${ending}\``, 'The limits, and the names that a context must have'],
     [`\`db.${ending}\``, 'Connections and transactions'],
     ['`toolkit/`', 'The checks on each call, the text of results, and the command line'],
-    ...Object.keys(postgres?.files ?? {}).map((name) => [`\`${name}\``, catalogFiles[name] ?? '']),
+    ...Object.keys(plan.catalogFiles).map((name) => [`\`${name}\``, catalogFiles[name] ?? '']),
     ...(ownCode.files.size > 0 ? [[isPython ? '`own_tools/`' : '`own-tools/`', 'A copy of your code']] : []),
     ...(databaseFile
       ? [

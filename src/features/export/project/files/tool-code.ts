@@ -14,14 +14,14 @@ type Helper = { imported: string; files: [string, ...string[]] };
 const helpers = {
   python: {
     sql: { imported: 'run_sql', files: ['sql.py'] },
-    query: { imported: 'run_query', files: ['query.py', 'sql.py', 'guard.sql'] },
+    query: { imported: 'run_query', files: ['query.py', 'held.py', 'sql.py', 'guard.sql', 'held.sql'] },
     schema: { imported: 'describe_tables', files: ['schema.py', 'describe.sql'] },
     code: { imported: 'run_code', files: ['own_code.py', 'external.py'] },
     mcp: { imported: 'McpServer', files: ['mcp_server.py', 'mcp_messages.py', 'external.py'] },
   },
   typescript: {
     sql: { imported: 'runSql', files: ['sql.ts'] },
-    query: { imported: 'runQuery', files: ['query.ts', 'sql.ts', 'guard.sql'] },
+    query: { imported: 'runQuery', files: ['query.ts', 'held.ts', 'sql.ts', 'guard.sql', 'held.sql'] },
     schema: { imported: 'describeTables', files: ['schema.ts', 'describe.sql'] },
     code: { imported: 'runCode', files: ['own-code.ts', 'module-sql.ts', 'external.ts'] },
     mcp: { imported: 'mcpServer', files: ['mcp-server.ts', 'mcp-messages.ts', 'external.ts'] },
@@ -92,7 +92,10 @@ function runCall(tool: Tool, plan: Plan): FunctionCall {
     });
   }
   const { entry = 0, code } = plan.agent.origins.get(tool.name) ?? {};
-  if (!code) return callHelper({ hidden: plan.postgres ? undefined : tool.hidden });
+  if (!code) {
+    const tables = 'tables' in tool && tool.tables && Object.keys(tool.tables);
+    return callHelper(plan.postgres ? {} : tables ? { tables } : { hidden: tool.hidden });
+  }
   const { source, name } = code;
   if (source.kind === 'mcp') return new FunctionCall(`server${entry}.run`, { name }, 'call');
   const { env, connects } = plan.entries.get(entry) ?? {};
