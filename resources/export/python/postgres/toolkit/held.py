@@ -39,7 +39,9 @@ def read_held(call: Call, connection: db.Connection, tokens: list[str], rules: d
     shape = " ".join("'" if text[0] == "'" else re.sub(r"\W", "_", text) if text[0] == '"' else text for text in texts)
     opening = rules["plain" if re.match(rules["pattern"], shape, re.IGNORECASE | re.ASCII) else "fenced"]
     try:
-        return call.run(connection, {"sql": f"{opening['sql']} * FROM ({query}) held", "parameters": opening.get("parameters", [])})
+        return call.run(
+            connection, {"sql": f"{opening['sql']} * FROM ({query}) held", "parameters": opening.get("parameters", [])}
+        )
     except ValueError as error:
         if not re.search("spotter unlisted|^(relation|column) .* does not exist", str(error)):
             raise
