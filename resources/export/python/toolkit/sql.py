@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 import db
@@ -11,28 +12,46 @@ from toolkit.hiding import HIDDEN, hide
 from toolkit.results import FIELD, json_lines, to_text, within_limits
 
 
+class Stopped(Exception):
+    """Leaves the transaction, and so rolls it back. Its text is the call's result."""
+
+
 def run_sql(
     call: Call,
     sql: list[db.Statement],
+    or_else: Sequence[str | None] = (),
+    rows_from: int | None = None,
     writes: bool = False,
     result: str | None = None,
     empty: dict[str, Any] | None = None,
     reals: Sequence[str] = (),
     hidden: Sequence[str] = (),
 ) -> str:
-    """One transaction. `result` is filled once for each row, and `empty` when no row was found or changed."""
-    with db.transaction(writes=writes) as connection:
-        call.check_authorized(connection)
-        schema_before = connection.schema_version()
-        results = [call.run(connection, statement, reals) for statement in sql]
-        rows = hide_rows(call, next((each for each in reversed(results) if each.columns), db.Rows()), hidden)
-        rows.changed = sum(each.changed for each in results)
-        check_rows(call, rows)
-        if not (rows.values or rows.changed) and connection.schema_version() == schema_before:
-            if not empty:
-                return "0 rows changed." if writes else "[]" if result is None else "No rows found."
-            hints = hide_rows(call, call.run(connection, empty["sql"], reals), hidden) if "sql" in empty else db.Rows()
-            return within_limits(call.fill(empty["result"], hints), hints.more)
+    """One transaction. `result` is filled once for each row, and `empty` when no row was found or changed.
+
+    A statement with a text at its place in `or_else` must find or change a row, or else that text is the result.
+    The rows are those of the statement at `rows_from` (-1 for none), or of the last one that has columns.
+    """
+    try:
+        with db.transaction(writes=writes) as connection:
+            call.check_authorized(connection)
+            schema_before = connection.schema_version()
+            rows = db.Rows()
+            for at, (statement, otherwise) in enumerate(zip_longest(sql, or_else)):
+                found = call.run(connection, statement, reals)
+                if otherwise and not (found.values or found.changed):
+                    raise Stopped(*call.fill(otherwise, db.Rows()))
+                is_source = found.columns and rows_from in (None, at)
+                rows = replace(found if is_source else rows, changed=rows.changed + found.changed)
+            rows = hide_rows(call, rows, hidden)
+            check_rows(call, rows)
+            if not (rows.values or rows.changed) and connection.schema_version() == schema_before:
+                if not empty:
+                    return "0 rows changed." if writes else "[]" if result is None else "No rows found."
+                hints = call.run(connection, empty["sql"], reals) if "sql" in empty else db.Rows()
+                return within_limits(call.fill(empty["result"], hide_rows(call, hints, hidden)), hints.more)
+    except Stopped as stop:
+        return within_limits([str(stop)])
     needs_row = any((escaped or name) in rows.columns for escaped, name in FIELD.findall(result or ""))
     if result is not None and (rows.values or not needs_row):
         return within_limits(call.fill(result, rows), rows.more)

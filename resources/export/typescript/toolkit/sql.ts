@@ -6,6 +6,10 @@ import { field, jsonLines, toText, withinLimits } from './results.ts';
 
 interface Statements {
   sql: Statement[];
+  /** A statement with a text at its place here must find or change a row, or else that text is the result. */
+  orElse?: (string | null)[];
+  /** The statement that gives the rows, or -1 for none. Without it, the last one that has columns. */
+  rowsFrom?: number;
   writes?: boolean;
   /** Filled once for each row. Without it, the rows go as JSON. */
   result?: string;
@@ -16,15 +20,23 @@ interface Statements {
   hidden?: string[];
 }
 
-export function runSql(call: Call, { sql, writes, result, empty, reals, hidden }: Statements): Promise<string> {
+/** Leaves the transaction, and so rolls it back. Its message is the call's result. */
+class Stopped extends Error {}
+
+export function runSql(call: Call, statements: Statements): Promise<string> {
+  const { sql, orElse, rowsFrom, writes, result, empty, reals, hidden } = statements;
   return transaction(writes ? 'write' : 'read', async (db) => {
     await checkAuthorized(call, db);
     const schemaBefore = await schemaVersion(db);
     let rows = noRows;
-    for (const statement of sql) {
-      const next = hideRows(call, await runStatement(call, db, statement, reals), hidden);
-      rows = { ...(next.columns.length > 0 ? next : rows), changed: rows.changed + next.changed };
+    for (const [at, statement] of sql.entries()) {
+      const found = await runStatement(call, db, statement, reals);
+      if (orElse?.[at] && found.values.length + found.changed === 0)
+        throw new Stopped(fillTemplate(call, orElse[at])[0]);
+      const isSource = found.columns.length > 0 && (rowsFrom ?? at) === at;
+      rows = { ...(isSource ? found : rows), changed: rows.changed + found.changed };
     }
+    rows = hideRows(call, rows, hidden);
     checkRows(call, rows);
     const hasRows = rows.values.length > 0;
     if (!hasRows && rows.changed === 0 && schemaBefore === (await schemaVersion(db))) {
@@ -37,7 +49,7 @@ export function runSql(call: Call, { sql, writes, result, empty, reals, hidden }
       return withinLimits(fillTemplate(call, result, rows), rows.more);
     if (hasRows) return withinLimits(jsonLines(rows), rows.more, { asList: true });
     return `${rows.changed.toLocaleString('en-US')} ${rows.changed === 1 ? 'row' : 'rows'} changed.`;
-  });
+  }).catch((error) => (error instanceof Stopped ? withinLimits([error.message]) : Promise.reject(error)));
 }
 
 export function hideRows(call: Call, rows: Rows, columns: string[] = []): Rows {

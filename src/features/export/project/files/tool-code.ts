@@ -79,11 +79,12 @@ function statementFor(sql: string, tool: Tool, { postgres }: Plan): Source {
 function runCall(tool: Tool, plan: Plan): FunctionCall {
   const callHelper = (named: SourceObject) => new FunctionCall(helperFor(tool, plan).imported, named, 'call');
   if (tool.kind === 'sql') {
-    const { sql, writes, result, empty } = tool;
+    const { sql, orElse, rowsFrom, writes, result, empty } = tool;
     const reals = realArguments([...sql, empty?.sql ?? ''], tool);
     const hidden = tool.hidden && [...new Set(Object.values(tool.hidden).flat())];
     return callHelper({
       sql: sql.map((each) => statementFor(each, tool, plan)),
+      ...(plan.language === 'python' ? { or_else: orElse, rows_from: rowsFrom } : { orElse, rowsFrom }),
       writes: writes || undefined,
       result,
       empty: empty && { ...empty, sql: empty.sql && statementFor(empty.sql, tool, plan) },
