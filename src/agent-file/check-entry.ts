@@ -40,7 +40,7 @@ export function entryFlaws(entry: AgentEntry, { tools, isComplete }: ResolvedToo
     ...used.flatMap((tool, index) =>
       placeToolFlaws(tool, entry, [
         ...toolFlaws(tool, used.slice(0, index)),
-        ...(tool.unusable ? [] : parameterFlaws(tool, contextNames, dialect)),
+        ...parameterFlaws(tool, contextNames, dialect),
       ]),
     ),
   ];

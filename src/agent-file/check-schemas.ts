@@ -48,9 +48,9 @@ function costsTheTool({ kind }: SchemaFlaw): boolean {
   return kind === 'unusable' || kind === 'unmeetable';
 }
 
-function writtenFlaw({ name }: DeclaredTool, key: string, flaw: SchemaFlaw): Flaw {
+function writtenFlaw({ name, enabled }: DeclaredTool, key: string, flaw: SchemaFlaw): Flaw {
   const placed = { ...flaw, path: [key, ...flaw.path], warning: flaw.kind !== 'unusable' };
-  if (!costsTheTool(flaw)) return placed;
+  if (!costsTheTool(flaw) || enabled === false) return placed;
   return {
     ...placed,
     code: 'leftOut',

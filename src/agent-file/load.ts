@@ -81,8 +81,6 @@ export async function checkAgent(
   }
   const { tables, facts, name, warnings = [] } = inspection;
   for (const [index, tool] of tools.entries()) {
-    // Its arguments are not known, and its templates may name them.
-    if (tool.unusable) continue;
     const listed = tablesFlaws(tool, tables, dialect);
     const isNew = ({ path }: Flaw): boolean => !listed.some((flaw) => sameJson(flaw.path, path));
     const found = [

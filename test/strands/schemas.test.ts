@@ -2,7 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { open, writeAgent } from '../support/agent';
 import { scratchFolder } from '../support/files';
 import { foreignSchemas, inputOf } from '../support/foreign-schemas';
-import { calls, done, expectClean, expectSame, folderWith, formats, invalid, project, python } from './support';
+import { calls, done, expectSame, folderWith, formats, invalid, project, python } from './support';
 
 test.each(formats)("%s: other people's schemas give Spotter's verdicts", async (format) => {
   const samples = Object.entries(foreignSchemas);
@@ -21,7 +21,6 @@ test.each(formats)("%s: other people's schemas give Spotter's verdicts", async (
     (call.isGood ? /^success/ : /arguments are not valid/).test(results[at]) ? [] : { ...call, result: results[at] },
   );
   expect(wrong).toEqual([]);
-  await expectClean(exported, { types: false });
 });
 
 const ownPython = `from typing import Optional

@@ -82,6 +82,21 @@ test('null for an optional argument is sent if the schema takes it, and otherwis
   expect(texts[1]).toContain('a must be a string, but it is null');
 });
 
+test("a module's unreadable schema, or two tools of one name, cost only those tools", async () => {
+  const folder = scratchFolder();
+  const code = `const tool = { description: 'A tool.', run: () => 'ran' };
+    export const good = { ...tool, input: true };
+    export const zod = { ...tool, input: { parse() {} } };
+    export default [{ ...tool, name: 'twin' }, { ...tool, name: 'twin' }];`;
+  writeFileSync(join(folder, 'tools.mjs'), code);
+  const { agent, problems } = await open(writeAgent(folder, { tools: [{ module: 'tools.mjs' }] })).controller.check();
+  expect(agent?.setup.tools.map(({ name }) => name)).toEqual(['good']);
+  expect(problems).toMatchObject([
+    { severity: 'warning', message: expect.stringMatching(/zod is left out.*:3: .*z.toJSONSchema/) },
+    { severity: 'warning', message: expect.stringMatching(/twin is left out.*Two tools/) },
+  ]);
+});
+
 test('a broken schema in the agent file fails the check, and the other tools still run', async () => {
   const folder = scratchFolder();
   const broken = { name: 'broken', input: { properties: 5 }, sql: 'SELECT :a', result: '{a}' };

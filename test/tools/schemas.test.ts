@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { normalize, normalizeInput } from '../../src/base/schema/normalize';
 import { skeletonOf } from '../../src/conversation/play';
@@ -83,6 +84,44 @@ test.for([
 ])('%j cannot be used', ([a, key, words]) => {
   const flaw = { kind: 'unusable', path: ['properties', 'a', key], message: expect.stringContaining(words) };
   expect(review({ properties: { a } })).toMatchObject([flaw]);
+});
+
+test('Claude is not sent a name that it refuses', () => {
+  expect(fitToolSchema({ properties: { a: text, 'ids[]': text } }, 'plainNames')).toEqual({
+    type: 'object',
+    properties: { a: text },
+    patternProperties: { '^ids\\[\\]$': text },
+  });
+});
+
+test('no schema crashes a provider or a form, and one that passes the review can check any value', () => {
+  const keyword = fc.constantFrom(
+    ...'a type properties required items additionalItems prefixItems enum const default nullable $ref id $defs'.split(
+      ' ',
+    ),
+    ...'anyOf allOf not extends dependencies minimum exclusiveMinimum multipleOf pattern patternProperties'.split(' '),
+  );
+  const leaf = fc.constantFrom(null, true, false, 0, 1, 'a', 'string', 'object', '#', '#/properties/a', '%', '(?i)[');
+  const { schema } = fc.letrec((tie) => ({
+    value: fc.oneof({ maxDepth: 4 }, leaf, tie('schema'), fc.array(tie('value'), { maxLength: 2 })),
+    schema: fc.dictionary(keyword, tie('value'), { maxKeys: 3, noNullPrototype: true }),
+  }));
+  const holds = (input) => {
+    for (const use of [fitToolSchema, grammarSchema, formFields, skeletonOf]) use(input);
+    const faults = review(input).filter(({ kind }) => kind === 'unusable');
+    for (const { message } of faults) expect(message).not.toContain('The schema cannot be used');
+    if (faults.length === 0) for (const value of [{}, { a: [1] }, { a: 'a' }]) compile(normalizeInput(input))(value);
+  };
+  fc.assert(
+    fc.property(
+      fc.oneof(
+        schema,
+        schema.map((a) => ({ properties: { a } })),
+      ),
+      holds,
+    ),
+    { numRuns: 150, seed: 1 },
+  );
 });
 
 test('a definition that nothing refers to costs nothing', () => {

@@ -20,7 +20,7 @@ export function messagesRequest(request: ModelRequest): JsonObject {
   const wireTools = tools.map(({ name, description, input }) => ({
     name,
     ...(description && { description }),
-    input_schema: fitToolSchema(input),
+    input_schema: fitToolSchema(input, 'plainNames'),
   }));
   return {
     model: id,

@@ -33,7 +33,7 @@ const fullToolSupport: Family = {
   textBesideResults: true,
   images: 'results',
 };
-const earlyClaude: Family = { ...fullToolSupport, reasoning: 'signed' };
+const earlyClaude: Family = { ...fullToolSupport, reasoning: 'signed', schemaRoot: 'plainNames' };
 const claude: Family = { ...earlyClaude, cachePoints: ['tools', 'system', 'prompts', 'results'] };
 /** Nova is reported to refuse some points in a conversation with tools, so it gets none beside a result. */
 const nova: Family = { ...fullToolSupport, schemaRoot: 'bare', cachePoints: ['system', 'prompts'] };
