@@ -3,7 +3,7 @@ import { normalizeInput } from '../base/schema/normalize';
 import { fillTemplate } from '../base/template';
 import type { Cell } from '../core/log/rows';
 import type { ContextValues } from '../core/log/set-values';
-import type { BuiltinTool, Tool } from '../core/log/setup';
+import type { BuiltinTool, Setup, Tool } from '../core/log/setup';
 import { cellText } from './cells';
 import { cellIn, isSecretIn, secretMark } from './context-values';
 import { dialectOf } from './dialects';
@@ -96,4 +96,14 @@ export function contextNames(tool: Tool): string[] {
     .flatMap(dialectOf(tool.engine).parametersOf)
     .flatMap(({ text }) => (text.startsWith('$') ? [text.slice(1)] : []));
   return [...new Set(names)];
+}
+
+/** The tools to call for a name that has no value. Beside one with arguments, one with none is taken to sign out. */
+export function settersOf({ tools }: Setup, name: string): string[] {
+  const able = tools.filter(
+    (tool) =>
+      tool.enabled && tool.approval !== 'deny' && own(tool.sets ?? {}, name) && !contextNames(tool).includes(name),
+  );
+  const asking = able.filter((tool) => Object.keys(propertiesOf(tool)).length > 0);
+  return (asking.length > 0 ? asking : able).map((tool) => tool.name);
 }

@@ -59,11 +59,6 @@ export function plainContext(context: ContextValues): Context {
   return Object.fromEntries(Object.keys(context).map((name) => [name, plain(cellIn(context, name))]));
 }
 
-/** The enabled tools that set a name. */
-export function settersOf({ tools }: Pick<Setup, 'tools'>, name: string): string[] {
-  return tools.filter(({ enabled, sets = {} }) => enabled && Object.hasOwn(sets, name)).map((tool) => tool.name);
-}
-
 export function namesSetBy(tools: Partial<Pick<Tool, 'enabled' | 'sets'>>[]): string[] {
   return [...new Set(tools.flatMap(({ enabled = true, sets = {} }) => (enabled ? Object.keys(sets) : [])))];
 }

@@ -4,8 +4,9 @@ import type { Secrets } from '../base/secrets';
 import type { Cell, Rows } from '../core/log/rows';
 import type { ContextValues } from '../core/log/set-values';
 import type { Setup, Tool } from '../core/log/setup';
+import { settersOf } from '../data/bindings';
 import { cellText } from '../data/cells';
-import { noteSecretsIn, settersOf } from '../data/context-values';
+import { noteSecretsIn } from '../data/context-values';
 import { dialectOf } from '../data/dialects';
 
 /** What a tool's `sets` takes from its result: nothing, values, or the reason why the call must fail. */
@@ -66,10 +67,9 @@ export function takeFromJson(tool: Tool, json: string, secrets: Secrets): Taken 
 
 /** What the model is told of context values that a call lacks. */
 export function explainMissing(tool: Tool, missing: string[], setup: Setup): string {
-  const settersFor = (name: string): string[] => settersOf(setup, name).filter((setter) => setter !== tool.name);
-  const unsettable = missing.filter((name) => settersFor(name).length === 0);
+  const unsettable = missing.filter((name) => settersOf(setup, name).length === 0);
   if (unsettable.length > 0)
     return `${tool.name} needs the application to supply "${unsettable.join('", "')}", and there is no value. You cannot set it. Tell the user.`;
-  const calls = new Set(missing.map((name) => settersFor(name).join(' or ')));
+  const calls = new Set(missing.map((name) => settersOf(setup, name).join(' or ')));
   return `${tool.name} needs "${missing.join('", "')}", and there is no value yet. Call ${[...calls].join(', and ')} first, with what the user tells you.`;
 }

@@ -76,6 +76,13 @@ test('a standing approval ends when the customer changes, and not when the same 
   expect((await stop(branch)).stop.at).toBe('approval');
 });
 
+test('a call that is made again after signing in is no repeat', async () => {
+  const { server, ask, state } = await openShop();
+  server.reply(turnOf('who', 'sign_in ana')[0], turnOf('who')[0], ...turnOf('who'));
+  const { turns } = await state((await ask('Who?')).branch);
+  expect(callsIn(turns).map(({ repeats }) => repeats)).toEqual([0, 0, 0, 1]);
+});
+
 test('a withdrawn turn that signed in stays in the messages, and a dropped one signs nobody out', async () => {
   const { server, ask, controller } = await openShop({ conversationManager: { window: 1 } });
   server.reply(turnOf('sign_in luis', 'buy')[0], ...turnOf('who'));
@@ -204,13 +211,18 @@ test('check, completion and hover know the names and the columns', async () => {
 });
 
 test('the command line says what a step set, and how to try a tool that needs it', async () => {
-  const { server, ask, file, folder } = await openShop();
+  const { server, ask, file, folder } = await openShop({}, { name: 'type', sql: 'SELECT typeof($customer)' });
   server.reply(...turnOf('sign_in luis'));
   const { branch } = await ask('Enter', undefined, { context: { customer: 1 } });
   const spotter = (command: string, ...rest: string[]) =>
     start(process.execPath, [join(dist, 'cli.js'), command, file, ...rest], { cwd: folder }).result;
-  const [shown, refused] = await Promise.all([spotter('show', branch), spotter('call', 'who')]);
+  const [shown, refused, given] = await Promise.all([
+    spotter('show', branch),
+    spotter('call', 'who'),
+    spotter('call', 'type', '--set', 'customer=2'),
+  ]);
   expect(shown.stdout).toContain('sets $customer = 2');
   expect(shown.stderr).not.toContain('customer = 1');
+  expect(given.stdout).toContain('integer');
   expect(refused.stderr).toContain('--set customer=VALUE');
 });

@@ -49,7 +49,7 @@ export function testSigningIn({ noApply }: EngineKit, openOn: (entry: object, sc
       const { server, ask, run, file } = await openOn({ tools: shopTools }, shopScript);
       server.reply(...turnOf('who', 'sign_in big', 'who'), ...turnOf('sign_in nobody', 'sign_in twins', 'who'));
       const first = await ask('One');
-      expect(resultTexts(first)).toEqual([expect.stringMatching(/Call sign_in/), 'Hello.', 'Big']);
+      expect(resultTexts(first)).toEqual([expect.stringMatching(/Call sign_in or register first/), 'Hello.', 'Big']);
       const later = open(file);
       const second = await later.ask('Two', first.branch);
       expect(outcomes(second)).toEqual(['unauthenticated', 'ok', 'ok', 'empty', 'failed', 'ok']);

@@ -28,8 +28,10 @@ export function applySet(state: BranchState, { id, call: { set } }: EventOf<'res
     const given = own(state.setup?.context ?? {}, name);
     return isSameValue(value, own(before, name) ?? (given === undefined ? undefined : { value: given }));
   });
-  // Another context may be another user, who has approved nothing.
-  if (!isAsBefore) state.trusted.clear();
+  if (isAsBefore) return;
+  // Another context may be another user, who has approved nothing and for whom no call is a repeat.
+  state.trusted.clear();
+  state.turn?.timesAsked.clear();
 }
 
 type Redone = [approved: ToolStep | undefined, now: ToolStep];

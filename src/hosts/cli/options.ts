@@ -6,6 +6,7 @@ import type { Controller } from '../../conversation/controller';
 import type { Context } from '../../core/log/setup';
 import { parseModelChoice } from '../../core/model-names';
 import type { ModelChoice } from '../../core/ports/model';
+import { namesSetBy } from '../../data/context-values';
 import { canAsk } from './terminal';
 
 /** The flags that several commands share. */
@@ -33,10 +34,14 @@ export async function runOptionsOf(controller: Controller, { model, approve, set
     if (at < 1) throw new UserError(`--set takes NAME=VALUE, but got "${assignment}".`);
     return [assignment.slice(0, at), assignment.slice(at + 1)];
   });
-  const inFile = set.length > 0 ? (await controller.agent()).context : {};
+  const agent = set.length > 0 ? await controller.agent() : undefined;
+  // A name that only a tool sets has no type in the file, and a plain whole number is most likely an id.
+  const sampleOf = (name: string, text: string): unknown =>
+    agent?.context[name] ??
+    (namesSetBy(agent?.setup.tools ?? []).includes(name) && /^(0|-?[1-9]\d{0,14})$/.test(text) ? 0 : '');
   return {
     model: model === undefined ? undefined : modelChoiceOf(model),
-    context: Object.fromEntries(assignments.map(([name, text]) => [name, typedLike(inFile[name], name, text)])),
+    context: Object.fromEntries(assignments.map(([name, text]) => [name, typedLike(sampleOf(name, text), name, text)])),
     approvals: approve ? 'grant' : canAsk() ? 'ask' : 'refuse',
   };
 }

@@ -37,7 +37,7 @@ export async function call({ controller }: OpenAgent, name: string, json: string
   const lacked = record.outcome === 'unauthenticated' && lackedSignIn(record, (await controller.agent()).setup);
   if (lacked) {
     const remedy = `To try this tool alone, add --set ${lacked.name}=VALUE.`;
-    report(`In a conversation, ${lacked.tools} sets $${lacked.name}. ${remedy}`, 'warning');
+    report(`In a conversation, $${lacked.name} is set by ${lacked.tools}. ${remedy}`, 'warning');
   }
   if (record.cut) report(cutText(record.cut), 'warning');
   if (flags.json) printJson({ outcome: record.outcome, text: record.text, images: record.images });

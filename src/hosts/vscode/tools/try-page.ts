@@ -64,7 +64,7 @@ export class TryPage implements Page {
     const lacked = lackedSignIn(record, await setupOf(agent));
     const advice =
       lacked &&
-      t`In a conversation, ${lacked.tools} sets ${`$${lacked.name}`}. To try this tool alone, give ${lacked.name} a value under context in the agent file, for now.`;
+      t`In a conversation, ${`$${lacked.name}`} is set by ${lacked.tools}. To try this tool alone, give ${lacked.name} a value under context in the agent file, for now.`;
     const shown = {
       state: outcomeState(record),
       arguments: argumentSummary(record),
