@@ -20,6 +20,7 @@ const beforePassword = String.raw`://[^/:@\s]*:|(?:pass(?:word|wd)?|pwd?)[\\'"]{
 export class Secrets {
   /** Each value, and whether it is known to be a credential. */
   private readonly values = new Map<string, boolean>();
+  private readonly lengths = new Set<number>();
   private readonly ordinaryPasswords = new Set<string>();
 
   /** Notes a value that was set under these names. One that stands in the agent file is hidden only as a credential. */
@@ -62,14 +63,14 @@ export class Secrets {
 
   /** For errors and for what the server prints. */
   hide(text: string): string {
-    return hideAll(this.hideOrdinaryPasswords(text), [...this.values.keys()]);
+    return hideAll(this.hideOrdinaryPasswords(text), this.valuesIn(text));
   }
 
   /** For results, where a folder or a region that came from a variable is data that the model needs. */
   hideCredentials(text: string): string {
     return hideAll(
       this.hideOrdinaryPasswords(text),
-      [...this.values].flatMap(([value, isCredential]) => (isCredential ? [value] : [])),
+      this.valuesIn(text).filter((value) => this.values.get(value)),
     );
   }
 
@@ -81,6 +82,19 @@ export class Secrets {
     return Object.fromEntries(
       Object.entries(value).map(([key, item]) => [this.hideCredentials(key), this.hideCredentialsIn(item)]),
     );
+  }
+
+  /** Each value of a column that holds a secret is noted, so there can be far more values than parts of the text. */
+  private valuesIn(text: string): string[] {
+    const { values, lengths } = this;
+    if (values.size <= text.length * lengths.size) return [...values.keys()].filter((value) => text.includes(value));
+    const found = new Set<string>();
+    for (const length of lengths)
+      for (let at = 0; at + length <= text.length; at++) {
+        const part = text.slice(at, at + length);
+        if (values.has(part)) found.add(part);
+      }
+    return [...found];
   }
 
   private hideOrdinaryPasswords(text: string): string {
@@ -104,6 +118,7 @@ export class Secrets {
     // A server that repeats a value often does so inside JSON or a URL.
     for (const form of [plain, JSON.stringify(plain).slice(1, -1), `${new URLSearchParams({ '': plain })}`.slice(1)]) {
       this.values.set(form, isCredential || (this.values.get(form) ?? false));
+      this.lengths.add(form.length);
     }
   }
 }

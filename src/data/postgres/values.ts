@@ -72,7 +72,10 @@ export function fieldsOfRow(row: string): Text[] {
 
 /** The text that casts to a row with these values. */
 export function rowText(cells: Cell[]): string {
-  const fields = cells.map(textOf).map((text) => (text === null ? '' : `"${text.replace(/["\\]/g, '$&$&')}"`));
+  const fields = cells.map((cell) => {
+    if (cell === null || typeof cell === 'number') return cell;
+    return `"${textOf(cell)?.replace(/["\\]/g, '$&$&')}"`;
+  });
   return `(${fields.join()})`;
 }
 

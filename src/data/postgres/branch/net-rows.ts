@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { multisetDifference } from '../../../base/multiset';
 import type { DataState } from '../../../core/log/data-state';
 import type { Cell, RowChange, TableChanges } from '../../../core/log/rows';
+import { keyIdentity } from '../../merge-changes';
 import type { Relation } from '../catalog/catalog';
 
 export type Write = Pick<RowChange, 'before' | 'after'>;
@@ -9,11 +10,10 @@ export type Write = Pick<RowChange, 'before' | 'after'>;
 /** What a table's writes come to. A sum of its rows needs neither a key nor the order of the writes. */
 export function netRows(relation: Relation, writes: Write[], state: DataState): TableChanges {
   const [olds, news] = [
-    writes.flatMap(({ before }) => (before ? [before] : [])),
-    writes.flatMap(({ after }) => (after ? [after] : [])),
+    writes.map(({ before }) => before).filter((cells) => cells !== undefined),
+    writes.map(({ after }) => after).filter((cells) => cells !== undefined),
   ];
-  const gone = multisetDifference(olds, news, identityOf);
-  const come = multisetDifference(news, olds, identityOf);
+  const [gone, come] = withoutCommon(olds, news);
   const columns = relation.columns.map(({ name }) => name);
   const places = relation.key.map((name) => columns.indexOf(name));
   const rows =
@@ -21,11 +21,20 @@ export function netRows(relation: Relation, writes: Write[], state: DataState): 
   return { table: relation.name, columns, rows };
 }
 
+/** Most often a row is written once, and then no old version is a new one. */
+function withoutCommon(olds: Cell[][], news: Cell[][]): [Cell[][], Cell[][]] {
+  const gone = multisetDifference(olds, news, identityOf);
+  return [gone, gone.length === olds.length ? news : multisetDifference(news, olds, identityOf)];
+}
+
 function pairByKey(gone: Cell[][], come: Cell[][], places: number[]): RowChange[] {
-  const rows = new Map<string, RowChange>();
+  const rows = new Map<string | number, RowChange>();
   const note = (side: keyof Write, cells: Cell[]): void => {
     const key = places.map((at) => cells[at] ?? null);
-    rows.set(identityOf(key), { key, ...rows.get(identityOf(key)), [side]: cells });
+    const identity = keyIdentity(key);
+    const row = rows.get(identity) ?? { key };
+    row[side] = cells;
+    rows.set(identity, row);
   };
   for (const cells of gone) note('before', cells);
   for (const cells of come) note('after', cells);

@@ -33,7 +33,7 @@ export class Baseline {
     const dryRunOnCopy = this.dryRunnerOn(copy);
     for (const step of this.plan.steps) {
       this.steps.push({ step, expected: dryRunOnCopy(step) });
-      commitRows(copy, step.changes?.tables ?? []);
+      if (step !== this.plan.steps.at(-1)) commitRows(copy, step.changes?.tables ?? []);
     }
     return this;
   }

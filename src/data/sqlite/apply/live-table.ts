@@ -1,7 +1,7 @@
+import { sameJson } from '../../../base/json';
 import type { Cell, RowChange } from '../../../core/log/rows';
 import type { Conflict } from '../../../core/ports/engine';
 import { quoteIdentifier } from '../../sql/tokens';
-import { readPrimaryKey } from '../schema/foreign-keys';
 import { findRow, type KeyedRow, matching, selectRows, type TableShape, type UniqueKey } from '../schema/table-shape';
 import { identityOf, placeholder, placeholders } from '../values';
 import type { LiveConnection } from './live-connection';
@@ -14,6 +14,7 @@ export class LiveTable {
   readonly columns: string[];
   /** The rowid is no column, so another program may have taken or renumbered it. */
   readonly hasHiddenRowid: boolean;
+  private readonly quotedColumns: string[];
   private readonly primaryKey: UniqueKey | undefined;
 
   constructor(
@@ -21,8 +22,8 @@ export class LiveTable {
     readonly shape: TableShape,
   ) {
     this.columns = shape.columns.map(({ name }) => name);
-    // A primary key with no index of its own is the rowid.
-    const [alias] = shape.primaryIndex ? [] : readPrimaryKey(live, shape.name);
+    this.quotedColumns = this.columns.map(quoteIdentifier);
+    const alias = shape.rowidColumn;
     this.hasHiddenRowid = shape.hasRowid && alias === undefined;
     this.primaryKey =
       alias === undefined
@@ -83,7 +84,7 @@ export class LiveTable {
   update({ key, values: before }: KeyedRow, after: Cell[]): void {
     const changed = this.stored(
       this.columns.map((name, at) => ({ name, old: before[at] ?? null, cell: after[at] ?? null })),
-    ).filter(({ old, cell }) => identityOf([old]) !== identityOf([cell]));
+    ).filter(({ old, cell }) => !sameJson(old, cell));
     if (changed.length === 0) return;
     const assignments = changed.map(({ name, cell }) => `${quoteIdentifier(name)} = ${placeholder(cell)}`).join();
     this.live.all(
@@ -120,7 +121,7 @@ export class LiveTable {
   }
 
   private cellsOf(key: UniqueKey, values: Cell[]): Cell[] {
-    return key.terms.map(({ sql }) => values[this.columns.findIndex((name) => quoteIdentifier(name) === sql)] ?? null);
+    return key.terms.map(({ sql }) => values[this.quotedColumns.indexOf(sql)] ?? null);
   }
 
   private findHolder(key: UniqueKey, values: Cell[]): KeyedRow | undefined {

@@ -35,7 +35,6 @@ export interface KeylessCount {
 
 /** One table's changes, compared with the rows that the file has now. */
 export class TableEdit {
-  private readonly net: Map<string, NetCount>;
   private readonly keyless: Map<string, KeyedRow[]>;
   private readonly targets = new Map<RowChange, KeyedRow>();
 
@@ -43,19 +42,19 @@ export class TableEdit {
     readonly table: LiveTable,
     readonly rows: RowChange[],
   ) {
-    this.net = netCounts(rows, (values) => table.contentOf(values));
     const sides = rows.flatMap(({ before, after }) => [before, after]).filter((values) => values !== undefined);
     this.keyless = table.findByContent(sides.filter((values) => !table.hasKey(values)));
   }
 
   /** Whether every row that has a key is already as the changes leave it. */
   hasKeyedChanges(): boolean {
-    return [...this.net].every(([content, { values, amount }]) => {
+    const net = this.netCounts();
+    return [...net].every(([content, { values, amount }]) => {
       if (this.keyless.has(content)) return true;
       const now = this.table.findByKey(values);
       if (!now) return amount < 0;
       const current = this.table.contentOf(now.values);
-      return amount > 0 ? current === content : (this.net.get(current)?.amount ?? 0) > 0;
+      return amount > 0 ? current === content : (net.get(current)?.amount ?? 0) > 0;
     });
   }
 
@@ -72,7 +71,8 @@ export class TableEdit {
   }
 
   keylessCounts(): KeylessCount[] {
-    return [...this.net].flatMap(([content, { amount }]) => {
+    if (this.keyless.size === 0) return [];
+    return [...this.netCounts()].flatMap(([content, { amount }]) => {
       const rows = this.keyless.get(content);
       return rows ? [{ copies: rows.length, amount }] : [];
     });
@@ -85,6 +85,7 @@ export class TableEdit {
       [...this.keyless].map(([content, rows]) => [content, new Map(rows.map((row) => [identityOf(row.key), row]))]),
     );
     const claim = (change: RowChange, before: Cell[], anyRowid: boolean): boolean => {
+      if (table.hasKey(before)) return false;
       const identical = unclaimed.get(table.contentOf(before));
       const row = anyRowid ? identical?.values().next().value : identical?.get(identityOf(change.key));
       if (row) targets.set(change, row);
@@ -125,6 +126,10 @@ export class TableEdit {
       return [];
     });
     return [...conflicts, ...displaced.flatMap((change) => this.insert(change))];
+  }
+
+  private netCounts(): Map<string, NetCount> {
+    return netCounts(this.rows, (values) => this.table.contentOf(values));
   }
 
   private insert(change: RowChange, key?: Cell[]): Conflict[] {

@@ -1,3 +1,4 @@
+import { sameJson } from '../../../base/json';
 import { memoByText } from '../../../base/memo';
 import { countedInEnglish } from '../../../base/text';
 import type { Cell, RowChange, TableChanges } from '../../../core/log/rows';
@@ -28,19 +29,47 @@ export function replay(connection: Connection, changes: TableChanges[]): void {
   connection.exec('COMMIT; PRAGMA ignore_check_constraints = OFF');
 }
 
-/** Every old row goes before any new one comes, so that rows can swap unique values. */
+/** Rows that swap unique values block each other's updates, so those all go before any of them comes back. */
 function writeChanges(connection: Connection, shape: TableShape | undefined, changes: TableChanges): void {
   const { table, columns, rows } = changes;
   if (!shape) throw new Error(`there is no table ${table}`);
   if (columns.join('\0') !== shape.columns.map(({ name }) => name).join('\0')) {
     throw new Error(`the table ${shape.name} has other columns`);
   }
+  const blocked = updateRows(
+    connection,
+    shape,
+    rows.filter(({ before, after }) => before && after),
+  );
+  const rest = rows.filter((row) => !row.before || !row.after || blocked.has(row));
   deleteRows(
     connection,
     shape,
-    rows.filter(({ before }) => before).map(({ key }) => key),
+    rest.filter(({ before }) => before).map(({ key }) => key),
   );
-  insertRows(connection, shape, rows);
+  insertRows(connection, shape, rest);
+}
+
+/** Sets only the columns that differ, which spares the other indexes. It gives the rows that it could not update. */
+function updateRows(connection: Connection, shape: TableShape, rows: RowChange[]): Set<RowChange> {
+  const changed = shape.columns
+    .map((column, at) => ({ ...column, at }))
+    .filter(
+      ({ generated, at }) => !generated && rows.some(({ before, after }) => !sameJson(before?.[at], after?.[at])),
+    );
+  if (changed.length === 0) return new Set(rows);
+  const statementWith = memoByText(rows.length, (list) => {
+    const values = list.split(';');
+    const settings = changed.map(({ name }, at) => `${quoteIdentifier(name)} = ${values[at]}`);
+    return `UPDATE OR IGNORE ${shape.quoted} SET ${settings} WHERE ${matching(shape.key, values.slice(changed.length))}`;
+  });
+  const blocked = new Set<RowChange>();
+  for (const row of rows) {
+    const cells = [...changed.map(({ at }) => row.after?.[at] ?? null), ...row.key];
+    connection.all(statementWith(placeholders(cells).join(';')), cells);
+    if (connection.lastChanged() === 0) blocked.add(row);
+  }
+  return blocked;
 }
 
 function deleteRows(connection: Connection, shape: TableShape, keys: Cell[][]): void {
@@ -59,13 +88,14 @@ function deleteRows(connection: Connection, shape: TableShape, keys: Cell[][]): 
 }
 
 function insertRows(connection: Connection, shape: TableShape, rows: RowChange[]): void {
+  const hasHiddenRowid = shape.hasRowid && shape.rowidColumn === undefined;
   const names = [
-    ...(shape.hasRowid ? shape.key.terms.map(({ sql }) => sql) : []),
+    ...(hasHiddenRowid ? shape.key.terms.map(({ sql }) => sql) : []),
     ...shape.columns.filter(({ generated }) => !generated).map(({ name }) => quoteIdentifier(name)),
   ].join();
   const isStored = (_: Cell, at: number): boolean => !shape.columns[at]?.generated;
   function* stored(): Generator<Cell[]> {
-    for (const { key, after } of rows) if (after) yield [...(shape.hasRowid ? key : []), ...after.filter(isStored)];
+    for (const { key, after } of rows) if (after) yield [...(hasHiddenRowid ? key : []), ...after.filter(isStored)];
   }
   // OR FAIL overrides the table's own ON CONFLICT clauses, which would hide a mismatch.
   for (const { sql, values } of inBatches(stored()))

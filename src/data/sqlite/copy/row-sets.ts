@@ -49,13 +49,15 @@ export function rowsWith(shape: TableShape, key: UniqueKey, wanted: Cell[][]): F
 
 /** It reads at once, and makes each row only when that is asked for, which spares the garbage collector. */
 export function findRows(connection: SqlConnection, shape: TableShape, keys: Cell[][]): Iterable<KeyedRow> {
-  const terms = shape.key.terms.map(({ sql }) => sql);
+  const { rowidColumn } = shape;
+  const terms = rowidColumn === undefined ? shape.key.terms.map(({ sql }) => sql) : [quoteIdentifier(rowidColumn)];
   const names = shape.columns.map(({ name }) => quoteIdentifier(name));
-  const parts = rowsWith(shape, shape.key, keys).map((from) => readColumns(connection, [...terms, ...names], from));
+  const read = [...new Set([...names, ...terms])];
+  const parts = rowsWith(shape, shape.key, keys).map((from) => readColumns(connection, read, from));
   return {
     *[Symbol.iterator]() {
       for (const columns of parts) {
-        const [key, values] = [columns.slice(0, terms.length), columns.slice(terms.length)];
+        const [key, values] = [terms.map((term) => columns[read.indexOf(term)] ?? []), columns.slice(0, names.length)];
         for (let at = 0; at < (key[0]?.length ?? 0); at++) yield { key: rowAt(key, at), values: rowAt(values, at) };
       }
     },

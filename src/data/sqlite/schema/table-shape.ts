@@ -22,6 +22,7 @@ export interface TableShape {
   otherKeys: UniqueKey[];
   /** Absent when there is no primary key, or when it is the rowid. */
   primaryIndex?: UniqueKey;
+  rowidColumn?: string;
 }
 
 export interface KeyedRow {
@@ -37,9 +38,10 @@ export function readShape(connection: SqlConnection, table: string): TableShape 
   );
   if (!found) return undefined;
   const [name, withoutRowid] = found;
-  const columns = connection
-    .all<[string, number]>("SELECT name, hidden FROM pragma_table_xinfo(?, 'main')", [name])
-    .map(([column, hidden]) => ({ name: column, generated: hidden > 1 }));
+  const info = connection.all<[string, number, number]>("SELECT name, hidden, pk FROM pragma_table_xinfo(?, 'main')", [
+    name,
+  ]);
+  const columns = info.map(([column, hidden]) => ({ name: column, generated: hidden > 1 }));
   const indexes = connection
     .all<[string, string]>(`SELECT name, origin FROM pragma_index_list(?, 'main') WHERE "unique"`, [name])
     .map(([index, origin]) => ({ origin, key: readIndexKey(connection, index) }));
@@ -55,6 +57,8 @@ export function readShape(connection: SqlConnection, table: string): TableShape 
     key,
     otherKeys,
     primaryIndex,
+    // A primary key with no index of its own is the rowid.
+    rowidColumn: primaryIndex ? undefined : info.find(([, , isKey]) => isKey)?.[0],
   };
 }
 
