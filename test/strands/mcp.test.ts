@@ -25,7 +25,7 @@ const canned = {
       {
         name: 'odd.one',
         description: 'Odd.',
-        inputSchema: { type: 'object', properties: { a: true } },
+        inputSchema: { properties: { a: true } },
         outputSchema: null,
         annotations: null,
       },
