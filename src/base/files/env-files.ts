@@ -19,5 +19,6 @@ export async function readEnvFile(path: string): Promise<Record<string, string>>
 }
 
 export function parseEnvFile(text: string): Record<string, string> {
-  return parseEnv(text.replace(/^\uFEFF/, '')) as Record<string, string>;
+  // Node.js 20 takes a line of spaces for the start of the next name.
+  return parseEnv(text.replace(/^\uFEFF|^[ \t]+$/gm, '')) as Record<string, string>;
 }

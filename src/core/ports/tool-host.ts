@@ -58,10 +58,15 @@ export interface McpSource extends AnySource {
 
 export type ToolSource = ModuleSource | PythonSource | McpSource;
 
+export function serverProgramOf(source: ToolSource): ServerProgram | undefined {
+  return source.kind === 'mcp' && 'command' in source.server ? source.server : undefined;
+}
+
 /** A source's file, or its command and arguments, which may name files. Empty for a server at a URL. */
 export function commandOf(source: ToolSource): string[] {
   if (source.kind !== 'mcp') return [source.file];
-  return 'command' in source.server ? [source.server.command, ...(source.server.args ?? [])] : [];
+  const program = serverProgramOf(source);
+  return program ? [program.command, ...(program.args ?? [])] : [];
 }
 
 export type Effects = CodeTool['effects'];

@@ -1,18 +1,15 @@
-import { readFileSync, statSync } from 'node:fs';
-import { codeOf, UserError } from '../../base/errors';
-import { parseEnvFile } from '../../base/files/env-files';
 import { own } from '../../base/json';
-import { t } from '../../base/l10n';
+import { entryVariables } from '../../base/processes/entry-variables';
 import { userEnvironment } from '../../base/processes/environment';
 import { expandText, expandVariables, type ReadVariable, readForTool } from '../../base/processes/variables';
 import { Secrets } from '../../base/secrets';
-import type { ServerProgram, ToolSource } from '../../core/ports/tool-host';
+import { serverProgramOf, type ToolSource } from '../../core/ports/tool-host';
 import { hookVariables } from './copy/hook-files';
 
 /** The whole environment of a source's process. What leads to the user's database leads to the copy instead. */
 export function toolEnvironment(source: ToolSource, secrets = new Secrets()): Record<string, string> {
   const { copy, protects, databaseEnv } = source;
-  const { inFile, written, removed } = entryVariables(source);
+  const { inFile, written, removed } = entryVariables(serverProgramOf(source));
   for (const [name, value] of Object.entries(inFile)) secrets.note(value, [name], 'environment');
   const environment = userEnvironment({
     ...copy?.redirection.variables,
@@ -52,7 +49,7 @@ export function isGivenCopyPath(source: ToolSource): boolean {
 
 /** A server's command and arguments, with their variables filled in. Empty for any other source. */
 export function serverCommand(source: ToolSource, secrets = new Secrets()): string[] {
-  const { command, args = [] } = programOf(source) ?? {};
+  const { command, args = [] } = serverProgramOf(source) ?? {};
   const fill = (text: string, place: string, option = ''): string =>
     expandText(text, place, secrets, readerFor(source), option);
   const filled = args.map((arg, index) => {
@@ -61,39 +58,6 @@ export function serverCommand(source: ToolSource, secrets = new Secrets()): stri
     return start + fill(value, `mcp.args[${index}]`, option);
   });
   return command ? [fill(command, 'mcp.command'), ...filled] : [];
-}
-
-/** What a server's entry has in `envFile`, what it sets in `env`, and what it takes away there. */
-export function entryVariables(source: ToolSource): Record<'inFile' | 'written', Record<string, string>> & {
-  removed: string[];
-} {
-  const { env = {}, envFile } = programOf(source) ?? {};
-  // A project's .env often holds the model's credentials too.
-  const inFile = Object.entries(envFile ? readServerFile(envFile) : {}).filter(
-    ([name, value]) => !Object.hasOwn(env, name) && (process.env[name] !== value || name in userEnvironment()),
-  );
-  return {
-    inFile: Object.fromEntries(inFile),
-    written: Object.fromEntries(Object.entries(env).filter((each): each is [string, string] => each[1] !== null)),
-    removed: Object.keys(env).filter((name) => env[name] === null),
-  };
-}
-
-function readServerFile(path: string): Record<string, string> {
-  let cause = 'ESPIPE';
-  try {
-    // Reading a pipe could block this thread for ever.
-    if (statSync(path).isFile()) return parseEnvFile(readFileSync(path, 'utf8'));
-  } catch (error) {
-    cause = String(codeOf(error));
-  }
-  throw new UserError(
-    () => t`mcp.envFile could not be read (${cause}). Check that it is a plain file that you may read.`,
-  );
-}
-
-function programOf(source: ToolSource): ServerProgram | undefined {
-  return source.kind === 'mcp' && 'command' in source.server ? source.server : undefined;
 }
 
 function readerFor({ copy }: ToolSource): ReadVariable {

@@ -65,7 +65,10 @@ test("an editor's keys and placeholders reach the server", async () => {
   });
   replaceIn(file, 'SALA_N: 3.1', 'SALA_N: 3.10');
   mkdirSync(join(folder, 'norte'));
-  writeFileSync(join(folder, 'server.env'), 'SALA=sur\nSALA_F="a b"\nSALA_KEY=dummy-own\nOPENAI_API_KEY=dummy-model');
+  writeFileSync(
+    join(folder, 'server.env'),
+    'SALA=sur\n  \nSALA_F="a b"\nSALA_KEY=dummy-own\nOPENAI_API_KEY=dummy-model',
+  );
   expect(await started()).toEqual({
     args: [join(folder, 'a'), homedir(), '--at=norte', sep, '${a:b}', '7'],
     cwd: realpathSync(join(folder, 'norte')),

@@ -3,9 +3,9 @@ import { UserError } from '../../../base/errors';
 import { swapPath } from '../../../base/files/swap-path';
 import { decodeText } from '../../../base/files/text-file';
 import { t } from '../../../base/l10n';
+import { entryVariables } from '../../../base/processes/entry-variables';
 import { withKnownVariables } from '../../../base/processes/variables';
-import { commandOf, type ToolSource } from '../../../core/ports/tool-host';
-import { entryVariables } from '../../../tools/code/tool-environment';
+import { commandOf, serverProgramOf, type ToolSource } from '../../../core/ports/tool-host';
 import { readOwnCode } from './own-code';
 import type { ServerPlan } from './server-plan';
 import { projectDatabase } from './variables';
@@ -47,7 +47,7 @@ export function entryEnvironment(source: ToolSource, code: string, postgres?: Se
   const inherited = Object.entries(postgres?.variables ?? process.env).flatMap(([name, value = '']) =>
     words.has(name) && useProjectDatabase(value, source, postgres) !== value ? [[name, value]] : [],
   );
-  const { inFile, written } = entryVariables(source);
+  const { inFile, written } = entryVariables(serverProgramOf(source));
   // The values in an envFile are not written. The project takes them from its own environment.
   const named = Object.entries(inFile).flatMap(([name, value]) => {
     if (useProjectDatabase(value, source, postgres) !== value) return [[name, value]];

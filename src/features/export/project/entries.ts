@@ -1,8 +1,8 @@
 import { relative, sep } from 'node:path';
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
-import type { ToolSource } from '../../../core/ports/tool-host';
-import { entryVariables } from '../../../tools/code/tool-environment';
+import { entryVariables } from '../../../base/processes/entry-variables';
+import { serverProgramOf, type ToolSource } from '../../../core/ports/tool-host';
 import {
   entryEnvironment,
   readLocalCode,
@@ -37,7 +37,7 @@ export async function planEntry(
   if (server && 'url' in server) return { server: variables.forAddress(server, `${place}.mcp`), connects: false };
   const code = await readLocalCode(source);
   const given = entryEnvironment(source, code, postgres);
-  refuseAddressParts({ ...given, ...entryVariables(source).inFile }, index, postgres);
+  refuseAddressParts({ ...given, ...entryVariables(serverProgramOf(source)).inFile }, index, postgres);
   if (!server) refuseModelVariables(Object.keys(given), index);
   const env = variables.forTable(given, `${place}.env`, server ? 'MCP' : 'TOOL');
   const written = server?.args?.map((text) => useProjectDatabase(text, source, postgres));
