@@ -87,13 +87,21 @@ export const sqliteShop = {
     CREATE TABLE tag (id INTEGER PRIMARY KEY AUTOINCREMENT, owner TEXT, label TEXT COLLATE NOCASE);
     CREATE VIRTUAL TABLE help USING fts4(body);
     CREATE VIRTUAL TABLE mail USING fts4(owner, body, tokenize=porter);
+    CREATE VIRTUAL TABLE order_text USING fts5(note, customer UNINDEXED, content='orders', content_rowid='id');
+    INSERT INTO order_text(order_text) VALUES ('rebuild');
     CREATE VIRTUAL TABLE diary USING fts4(body);
     INSERT INTO tag VALUES (5, 'bob', 'SECRET'), (7, 'ana', 'Gift'), (8, '42', 'Number');
     INSERT INTO help VALUES ('returns are free');
     INSERT INTO mail VALUES ('bob', 'SECRET parcel'), ('ana', 'two parcels');
     INSERT INTO diary VALUES ('SECRET');
     ANALYZE;`,
-  tables: { ...tables, TAG: 'owner IN ($customer) OR owner = $number', help: true, mail: 'owner = $customer' },
+  tables: {
+    ...tables,
+    TAG: 'owner IN ($customer) OR owner = $number',
+    help: true,
+    order_text: 'customer = $customer',
+    mail: 'owner = $customer',
+  },
   answers: [
     ...answersOn('main'),
     ["SELECT id FROM 'main'.[orders] UNION SELECT id FROM `Orders`", ids],
@@ -102,6 +110,7 @@ export const sqliteShop = {
     ['SELECT id FROM tag', [[7], [8]]],
     ['SELECT value FROM item, json_each(tags)', [['a'], ['b']]],
     ["SELECT 'sale' IN offer AS found", [[1]]],
+    ["SELECT rowid FROM order_text('secret OR 10') ORDER BY rank", [[2]]],
     ["SELECT body FROM help WHERE help MATCH 'free'", [['returns are free']]],
     ["SELECT rowid, body FROM mail WHERE mail MATCH 'parcel'", [[2, 'two parcels']]],
     ["SELECT id FROM orders WHERE note > '' AND json(note) ORDER BY note", ids],

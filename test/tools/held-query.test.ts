@@ -5,6 +5,7 @@ import { complete } from '../../src/agent-file/editing/completion';
 import { YamlSource } from '../../src/agent-file/yaml/yaml-source';
 import { dialectOf } from '../../src/data/dialects';
 import { isPlain } from '../../src/data/sql/plain-query';
+import { dataNeededBy } from '../../src/features/cases/data/needed-data';
 import { agentFor, expectHeldInSpotter, sqliteShop } from '../engines/held-tables';
 import { open, writeAgent } from '../support/agent';
 import { scratchFolder } from '../support/files';
@@ -89,4 +90,12 @@ test("completion offers tables, and in a rule its table's columns and the contex
   }
   expect((await labelsAt('\n      line: |')).slice(0, 3)).toEqual(['order_id', 'item_id', 'note']);
   expect(await labelsAt(' { orders: customer = $| }')).toEqual(['customer']);
+});
+
+test('a case pins only what the listed tables and their rules read', async () => {
+  const { controller } = open(shopWith([{ builtin: 'query', tables: { line: sqliteShop.tables.line } }]));
+  const agent = await controller.agent();
+  const { statements } = await dataNeededBy(agent, [], []);
+  const [facts] = (await controller.data.inspect(agent.database, [statements])).facts;
+  expect(facts.flatMap(({ reached }) => reached).sort()).toEqual(['line', 'orders']);
 });

@@ -5,7 +5,7 @@ import type { Path, Problem } from '../../base/problems';
 import { fieldsOf } from '../../base/template';
 import { summarize } from '../../base/text';
 import type { Agent } from '../../core/agent';
-import { isCode, type SqlTool, type Tool } from '../../core/log/setup';
+import { isCode, readsAnyTable, type SqlTool, type Tool } from '../../core/log/setup';
 import { statementsIn } from '../../data/bindings';
 import { dialectOf } from '../../data/dialects';
 import { keywordOf, nameOf } from '../../data/sql/tokens';
@@ -49,7 +49,7 @@ export function adviceOn(source: YamlSource, { setup, origins }: Agent): Advice[
       ...similarFindings(keywords[index], keywords.slice(0, index)),
       // A server's schemas are not the user's to edit.
       ...(tool.kind === 'mcp' ? [] : parameterFindings(tool)),
-      ...(tool.kind === 'query' && !tool.tables ? tablesFindings(offered) : []),
+      ...(readsAnyTable(tool) ? tablesFindings(offered) : []),
       ...(tool.kind === 'sql' ? [...emptyFindings(tool), ...halfwayFindings(tool)] : []),
     ];
     return findings

@@ -90,6 +90,10 @@ export function isCode(tool: Tool): tool is CodeTool {
   return 'effects' in tool;
 }
 
+export function readsAnyTable(tool: Tool): boolean {
+  return tool.kind === 'query' && !tool.tables;
+}
+
 export function mayWrite(tool: Tool): boolean {
   return tool.kind === 'sql' ? tool.writes : isCode(tool);
 }

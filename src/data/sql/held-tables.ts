@@ -20,5 +20,5 @@ export function whereOf(rule: true | string): string {
 
 /** A query that can be prepared if the table exists and its rule is sound. */
 export function ruleStatement({ quoteTable }: Dialect, table: string, rule: true | string): string {
-  return `SELECT 1 FROM ${quoteTable(table)}${whereOf(rule)}`;
+  return `SELECT * FROM ${quoteTable(table)}${whereOf(rule)}`;
 }

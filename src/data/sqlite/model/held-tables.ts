@@ -1,3 +1,4 @@
+import type { BindParams } from 'sql.js';
 import { UserError } from '../../../base/errors';
 import type { HeldTables, SqlJob } from '../../../core/ports/engine';
 import { unlistedMark } from '../../sql/held-tables';
@@ -23,8 +24,7 @@ const jsonTables = ['json_each', 'json_tree', 'jsonb_each', 'jsonb_tree'];
 export function holdToTables(connection: Connection, text: string, held: HeldTables, job: SqlJob): string {
   const { sql, verb } = parseStatement(withoutMain(text));
   const tokens = tokenize(sql);
-  if (/^(EXPLAIN|CREATE|DROP|ALTER|INSERT|REPLACE|UPDATE|DELETE|ANALYZE|REINDEX)$/.test(verb))
-    throw new UserError(`${verb} is not allowed here. Use a SELECT.`);
+  if (!/^(SELECT|VALUES|WITH)$/.test(verb)) throw new UserError(`${verb} is not allowed here. Use a SELECT.`);
   // The context's values are for the rules only.
   bindParameters(sql, {});
   const words = new Set(tokens.map((token) => nameOf(token).toLowerCase()));
@@ -48,7 +48,10 @@ export function holdToTables(connection: Connection, text: string, held: HeldTab
 
   if (context) {
     const bound = bindParameters(context, job.parameters);
-    connection.withStatement(bound.sql, (statement) => [statement.bind(bound.values as never), statement.step()]);
+    connection.withStatement(bound.sql, (statement) => {
+      statement.bind(bound.values as BindParams);
+      statement.step();
+    });
   }
   const needsRowid = ['rowid', 'oid', '_rowid_'].some((name) => words.has(name));
   const way = isPlain(tokens) ? 'plain' : 'fenced';

@@ -2,7 +2,7 @@ import { readScriptsWithImports } from '../../../base/files/script-imports';
 import { own } from '../../../base/json';
 import { withKnownVariables } from '../../../base/processes/variables';
 import type { Agent } from '../../../core/agent';
-import { isCode } from '../../../core/log/setup';
+import { isCode, readsAnyTable } from '../../../core/log/setup';
 import { callsIn, type Turn } from '../../../core/log/turns';
 import type { Reach } from '../../../core/ports/engine';
 import type { TableInfo } from '../../../core/ports/table-info';
@@ -27,7 +27,8 @@ export async function dataNeededBy(agent: Agent, turns: Turn[], tables: TableInf
   ]);
   const calls = callsIn(turns).flatMap(({ call, record }) => [JSON.stringify(call.input), record?.text]);
   return {
-    statements: agent.program || queries.length > 0 || tools.some(isCode) ? undefined : tools.flatMap(statementsIn),
+    statements:
+      agent.program || tools.some(readsAnyTable) || tools.some(isCode) ? undefined : tools.flatMap(statementsIn),
     hidden: Object.fromEntries(hidden),
     known: [...calls, ...Object.values(context)].join('\n'),
   };

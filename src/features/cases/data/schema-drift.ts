@@ -2,6 +2,7 @@ import { UserError } from '../../../base/errors';
 import { sameJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import type { Agent } from '../../../core/agent';
+import { readsAnyTable } from '../../../core/log/setup';
 import type { DatabaseSource } from '../../../core/ports/database-source';
 import type { DataQueries, Inspection, SchemaObject } from '../../../core/ports/engine';
 import { statementsIn } from '../../../data/bindings';
@@ -80,8 +81,8 @@ async function useOf(agent: Agent, then: Inspection, today: Inspection, dialect:
   const tools = agent.setup.tools.filter(({ enabled }) => enabled);
   const facts = [then, today].flatMap((each) => each.facts.flat()).filter((each) => each.error === undefined);
   const inCode = await identifiersInCode(agent);
-  // With a query tool, the model's SQL can use any name in the case's schema.
-  const inQueries = tools.some(({ kind }) => kind === 'query') ? then.schema.map(({ sql }) => sql) : [];
+  // With such a tool, the model's SQL can use any name in the case's schema.
+  const inQueries = tools.some(readsAnyTable) ? then.schema.map(({ sql }) => sql) : [];
   const lower = (name: string): string => name.toLowerCase();
   const written = new Set([...facts.flatMap((each) => each.written).map(lower), ...inCode]);
   const names = new Set([

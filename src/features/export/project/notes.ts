@@ -1,5 +1,5 @@
 import { t } from '../../../base/l10n';
-import { canRewind, type Tool } from '../../../core/log/setup';
+import { canRewind, readsAnyTable, type Tool } from '../../../core/log/setup';
 import { shownModelLabel } from '../../../core/model-names';
 import { modelVariable } from './files/shared';
 import { frameworkOf, type Plan } from './plan';
@@ -68,7 +68,7 @@ function serverNotes({ postgres, tools, entries }: Plan): Note[] {
       t`For a function or a WITH that writes, the count of changed rows includes those of its triggers. TRUNCATE counts none.`,
     (has('schema') || has('query')) &&
       t`schema and query know the tables, views and functions as they are today. Export again after a migration.`,
-    tools.some((tool) => tool.kind === 'query' && !tool.tables) &&
+    tools.some(readsAnyTable) &&
       t`query refuses more than in Spotter: a name that is not allowed even inside a string, and a table with hidden columns when it has its schema before it. Give AGENT_DB a role that has only the grants it needs.`,
     has('module') &&
       t`In a module's SQL, a parameter has the type that PostgreSQL infers. Add a cast where that is text or none, as in SELECT :id::int.`,

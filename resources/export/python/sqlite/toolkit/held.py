@@ -34,6 +34,8 @@ def hold_to_tables(call: Call, connection: db.Connection, sql: str, tables: list
         is_copied = way not in each or ("fill" in each and words & {"rowid", "oid", "_rowid_"})
         for statement in [each["empty"], each["fill"]] if is_copied else [each[way]]:
             connection.run(statement)
+    # This has FTS write out its index while it still may.
+    connection.run("SAVEPOINT filled")
     connection.run("PRAGMA query_only = ON")
 
 

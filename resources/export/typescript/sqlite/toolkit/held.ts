@@ -27,6 +27,8 @@ export async function holdToTables(call: Call, db: Transaction, sql: string, tab
   const needsRowid = ['rowid', 'oid', '_rowid_'].some((name) => words.has(name));
   for (const { [way]: view, empty, fill = '' } of used)
     for (const statement of view && !(needsRowid && fill) ? [view] : [empty, fill]) await db.run(statement);
+  // This has FTS write out its index while it still may.
+  await db.run('SAVEPOINT filled');
   await db.run('PRAGMA query_only = ON');
 }
 
