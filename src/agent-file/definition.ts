@@ -156,6 +156,7 @@ export function agentOf(
     name: entry.name?.trim() || agentStem(file),
     context: entry.context ?? {},
     questions: entry.questions ?? [],
+    ...(entry.systemFile && { systemFile: entry.systemFile }),
     ...(database && { database }),
     ...(entry.program && { program: { effects: 'outside', ...entry.program, folder: dirname(file) } }),
     origins: new Map(tools.map(({ name, origin }) => [name, origin])),

@@ -18,6 +18,8 @@ export interface Agent {
   name: string;
   setup: Setup;
   context: Context;
+  /** The file that the prompt was read from, as the agent file names it. */
+  systemFile?: string;
   /** `name` is the path from the agent file's folder. */
   database?: DatabaseSource & {
     name: string;

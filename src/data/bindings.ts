@@ -99,7 +99,7 @@ export function contextNames(tool: Tool): string[] {
 }
 
 /** The tools to call for a name that has no value. Beside one with arguments, one with none is taken to sign out. */
-export function settersOf({ tools }: Setup, name: string): string[] {
+export function settersOf({ tools }: Pick<Setup, 'tools'>, name: string): string[] {
   const able = tools.filter(
     (tool) =>
       tool.enabled && tool.approval !== 'deny' && own(tool.sets ?? {}, name) && !contextNames(tool).includes(name),

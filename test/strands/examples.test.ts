@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { open } from '../support/agent';
+import { open, results } from '../support/agent';
 import { startBedrockServer } from '../support/bedrock-server';
 import { start } from '../support/cli';
 import { scratchFolder } from '../support/files';
@@ -95,7 +95,7 @@ shown, typed = b"", 0
 try:
     while piece := os.read(terminal, 4096):
         shown += piece
-        if shown.count(b"Approve?") > typed:
+        if shown.count(b"Approve?") + shown.count(b"\\n> ") > typed:
             os.write(terminal, answers[typed].encode() + b"\\n")
             typed += 1
 except OSError:
@@ -104,25 +104,27 @@ sys.stdout.buffer.write(shown)
 `;
 
 // Python's pty module does not exist on Windows.
-test.skipIf(process.platform === 'win32')('a terminal is asked: yes, no, or a reason', async () => {
-  const agent = open(copyGym(scratchFolder()));
-  await Promise.all(
-    formats.map(async (format) => {
-      const { words, cwd } = (await project(agent, format)).commandLine;
-      const server = await startBedrockServer();
-      onTestFinished(() => server.close());
-      server.reply({ calls: [cancelLuis, cancelLuis, cancelLuis] }, { text: 'Fin \u001b[2J' });
-      const typing = ['-c', typist, '|hoy no|y', ...words, 'Hola'];
-      const { stdout } = await start(python, typing, { cwd, env: server.env }).result;
-      expect(stdout).toContain('cancelar_inscripcion({"socio_id":"S002","rutina_id":"R002"}) needs your approval.');
-      expect(stdout).toContain('Fin \\u001b[2J');
-      expect(server.requests[1].input.messages.at(-1).content.map((block) => block.toolResult.content[0].text)).toEqual(
-        [
+test.skipIf(process.platform === 'win32')(
+  'a terminal holds a conversation, and is asked: yes, no, or a reason',
+  async () => {
+    const agent = open(copyGym(scratchFolder()));
+    await Promise.all(
+      formats.map(async (format) => {
+        const { words, cwd } = (await project(agent, format)).commandLine;
+        const server = await startBedrockServer();
+        onTestFinished(() => server.close());
+        server.reply({ calls: [cancelLuis] }, { text: '¿Seguro?' });
+        server.reply({ calls: [cancelLuis, cancelLuis] }, { text: 'Fin \u001b[2J' });
+        const typing = ['-c', typist, '|Sí|hoy no|y|/exit', ...words, 'Hola', '-'];
+        const { stdout } = await start(python, typing, { cwd, env: server.env }).result;
+        expect(stdout).toContain('cancelar_inscripcion({"socio_id":"S002","rutina_id":"R002"}) needs your approval.');
+        expect(stdout).toContain('Fin \\u001b[2J');
+        expect(results(server.requests[3].input.messages).map(({ content }) => content[0].text)).toEqual([
           'Error: The user denied this call.',
           'Error: The user denied this call. Their reason: hoy no',
           'Cancelada la inscripción de S002 en la rutina R002.',
-        ],
-      );
-    }),
-  );
-});
+        ]);
+      }),
+    );
+  },
+);

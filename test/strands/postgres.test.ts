@@ -1,10 +1,8 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { copyPostgresGym, gymScript, onScratch, useDatabase, writePostgresAgent } from '../postgres/support/agents';
-import { createDatabase, password } from '../postgres/support/databases';
-import { programs } from '../postgres/support/server';
+import { password } from '../postgres/support/databases';
 import { open } from '../support/agent';
 import { scratchFolder } from '../support/files';
 import { cancelLuis, enrol, lookUp, textR002 } from '../support/gym';
@@ -16,17 +14,11 @@ import {
   folderWith,
   formats,
   invalid,
+  loaded,
   project,
   python,
   spotter,
 } from './support';
-
-/** As the README says: a new database, with the project's script loaded by psql. */
-async function loaded({ folder }) {
-  const { url } = await createDatabase('SELECT 1');
-  execFileSync(join(programs, 'psql'), ['-X', '-v', 'ON_ERROR_STOP=1', '-d', url, '-f', join(folder, 'data.sql')]);
-  return { AGENT_DB: url };
-}
 
 function textIn(folder: string) {
   const entries = readdirSync(folder, { withFileTypes: true }).filter((entry) => !entry.isSymbolicLink());

@@ -1,9 +1,12 @@
+import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { exportAgent } from '../../src/features/export/export';
 import { interpreterIn } from '../../src/tools/python/interpreter';
+import { createDatabase } from '../postgres/support/databases';
+import { programs } from '../postgres/support/server';
 import { open, results, useModelServer } from '../support/agent';
 import { startBedrockServer } from '../support/bedrock-server';
 import { start } from '../support/cli';
@@ -36,7 +39,8 @@ export async function project(agent, format, branch?: string) {
       ];
   // Python runs from elsewhere, to show that the project finds its own files.
   const cwd = isPython ? dirname(folder) : folder;
-  const launch = (words: string[], env = {}) => start(command, [...entry, ...words], { cwd, env }).result;
+  const launch = (words: string[], env = {}, input = '') =>
+    start(command, [...entry, ...words], { cwd, env, input }).result;
   /** Runs it against a stand-in for Bedrock of its own. */
   const served = async (replies, begin: (env: object) => ReturnType<typeof launch>) => {
     const server = await startBedrockServer();
@@ -56,6 +60,8 @@ export async function project(agent, format, branch?: string) {
     commandLine: { words: [command, ...entry], cwd },
     run: (replies, words: string[] = [], env = {}) =>
       served(replies, (own) => launch(['Hola', ...words], { ...own, ...env })),
+    converse: (replies, words: string[], input: string, env = {}) =>
+      served(replies, (own) => launch(words, { ...own, ...env }, input)),
     /** Runs an application, given in both languages, that has imported the function that makes the agent. */
     embed(replies, code: { python: string; ts: string }) {
       const words = isPython
@@ -71,6 +77,13 @@ function application(folder: string, code: string) {
   // A server that a tool started would keep the process alive.
   writeFileSync(file, `${code}\nprocess.exit();`);
   return file;
+}
+
+/** As the README says: a new database, with the project's script loaded by psql. */
+export async function loaded({ folder }) {
+  const { url } = await createDatabase('SELECT 1');
+  execFileSync(join(programs, 'psql'), ['-X', '-v', 'ON_ERROR_STOP=1', '-d', url, '-f', join(folder, 'data.sql')]);
+  return { AGENT_DB: url };
 }
 
 export function folderWith(files: Record<string, string>) {
@@ -90,7 +103,7 @@ export async function rowsIn(folder: string, sql: string) {
 }
 
 /** What the model was sent for each call, as "status: text". */
-function resultsIn(requests) {
+export function resultsIn(requests) {
   return results(requests.at(-1).messages).map(({ status, content }) => `${status}: ${content[0].text}`);
 }
 

@@ -134,14 +134,16 @@ def hide_keys(value: Value, names: Sequence[str], mark: str) -> Value:
 
 def kind_of(value: Value) -> str:
     if isinstance(value, Exact):
-        lists = {"integers": r"\[[-\d,]+\]$", "decimals": r"\[[-+\d.e,]+\]$", "list": r"\["}
-        return next((kind for kind, pattern in lists.items() if re.match(pattern, value.text)), "object")
+        kinds = {"decimal": r"-?\d", "integers": r"\[[-\d, ]+\]$", "decimals": r"\[[-+\d.e, ]+\]$", "list": r"\["}
+        return next((kind for kind, pattern in kinds.items() if re.match(pattern, value.text)), "object")
     if type(value) is int:
         return next((f"int{size}" for size in (2, 4, 8) if -(256**size) <= 2 * value < 256**size), "decimal")
-    return {type(None): "null", bool: "bool", float: "decimal"}.get(type(value), "text")
+    return {type(None): "null", bool: "bool", float: "decimal", bytes: "bytes"}.get(type(value), "text")
 
 
 def to_parameter(value: Value, takes: str | None) -> str | None:
+    if isinstance(value, bytes):
+        return rf"\x{value.hex()}"
     if isinstance(value, bool):
         return json.dumps(int(value) if takes == "number" else value)
     if isinstance(value, str) and takes == "bytes":
@@ -170,7 +172,7 @@ def from_server(data: bytes | None, oid: int) -> Value:
         case "float4" | "float8" if math.isfinite(float(text)):
             return Exact(text) if float(text).is_integer() else float(text)
         case "int2" | "int4" | "int8" | "numeric" if math.isfinite(float(text)):
-            return Exact(text)
+            return Exact(text) if "." in text else int(text)
         case "json" | "jsonb":
             return Exact(text)
     return text

@@ -17,6 +17,7 @@ from strands.hooks import AfterToolCallEvent
 
 import db
 import settings
+from toolkit.context import Taken, require, take
 from toolkit.hiding import hide
 from toolkit.results import fill, to_text, within_limits
 
@@ -28,10 +29,13 @@ Schema = dict[str, Any]
 class Call:
     name: str
     arguments: dict[str, Any]
-    context: Context
+    # The call's own copy, so that what it sets counts only if it succeeds.
+    context: dict[str, object]
     # The call runs only if each rule's `sql` returns a row.
     authorize: Sequence[dict[str, Any]]
     output: Schema | None
+    sets: Mapping[str, str]
+    secret: Sequence[str]
 
     def run(self, connection: db.Connection, sql: db.Statement, reals: Sequence[str] = ()) -> db.Rows:
         """:name is an argument, and $name a value of the context. `reals` keep their fraction in a division."""
@@ -41,10 +45,16 @@ class Call:
             if token[0] == ":":
                 parameters[token] = to_sql(self.arguments.get(name), name in reals)
             else:
-                if self.context.get(name) in (None, ""):
-                    raise ValueError(f'The application must supply "{name}". You cannot set it. Tell the user.')
-                parameters[token] = to_sql(self.context[name])
+                require(self.name, {name: []}, self.context)
+                value = self.context[name]
+                parameters[token] = value.value if isinstance(value, Taken) else to_sql(value)
         return connection.run(sql, parameters)
+
+    def take(self, rows: db.Rows) -> list[str]:
+        """Puts the values of `sets` in the call's context, and returns the columns that held secrets."""
+        taken = take(rows, self.sets, self.secret)
+        self.context.update(taken)
+        return [self.sets[name] for name, value in taken.items() if value and value.is_secret]
 
     def fill(self, template: str, rows: db.Rows) -> list[str]:
         return fill(template, rows, {name: to_sql(value) for name, value in self.arguments.items()})
@@ -64,14 +74,14 @@ class Call:
 Approver = Callable[[Call], bool | str | None]
 
 
-@dataclass
 class Checks:
-    context: Context
-    approve: Approver
+    """Those of one agent, and so of one conversation."""
 
-    def __post_init__(self) -> None:
-        self.context = dict(self.context)
-        if missing := [name for name in settings.CONTEXT_TYPES if name not in self.context]:
+    def __init__(self, context: Context, approve: Approver) -> None:
+        self.context: dict[str, object] = dict(context)
+        self.approve = approve
+        self.running: dict[str, Call] = {}
+        if missing := [name for name in settings.REQUIRED_CONTEXT if name not in context]:
             raise ValueError(f"The context lacks {', '.join(missing)}. Give the values of whoever is asking.")
 
     def admit(
@@ -83,10 +93,14 @@ class Checks:
         input: Schema | None = None,
         optional: Sequence[str] = (),
         nullable: Sequence[str] = (),
+        needs: Mapping[str, Sequence[str]] | None = None,
+        sets: Mapping[str, str] | None = None,
+        secret: Sequence[str] = (),
     ) -> Call:
         """`input` is the whole schema, where the model can only be offered a simpler one.
 
         A null that it refuses is left out if its name is in `optional`. The arguments in `nullable` keep theirs.
+        context.py explains `needs`, `sets` and `secret`.
         """
         name, given = use.tool_use["name"], use.tool_use["input"]
         schema = input or use.agent.tool_registry.registry[name].tool_spec["inputSchema"]["json"]
@@ -103,7 +117,8 @@ class Checks:
         defaults = {key: shape.get("default") for key, shape in known.items() if isinstance(shape, dict)}
         arguments = {key: value for key, value in defaults.items() if value is not None} | checked
         arguments |= {key: None for key in nullable if key in given and key not in checked}
-        call = Call(name, arguments, self.context, authorize, output)
+        require(name, needs or {}, self.context)
+        call = Call(name, arguments, dict(self.context), authorize, output, sets or {}, secret)
         if authorize:
             # No lock is held while a person is asked, so each tool checks this again where it acts.
             with db.transaction(writes=False) as connection:
@@ -115,7 +130,14 @@ class Checks:
             raise ValueError(f"The tool {name} needs the user's approval, and none was given.")
         if answer is not True:
             raise ValueError("The user denied this call." + (f" Their reason: {answer}" if answer else ""))
+        self.running[use.tool_use["toolUseId"]] = call
         return call
+
+    def keep_values(self, event: AfterToolCallEvent) -> None:
+        """A hook. A call that has succeeded has also committed, so later calls may have what it set."""
+        call = self.running.pop(event.tool_use["toolUseId"], None)
+        if call and event.result["status"] == "success":
+            self.context.update({name: value for name, value in call.context.items() if name in call.sets})
 
     def clean_result(self, event: AfterToolCallEvent) -> None:
         """A hook. An error may quote a secret, and models refuse an empty result."""

@@ -1,13 +1,14 @@
 """What your own code and MCP servers have in common."""
 
+import json
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 import db
 import settings
-from toolkit.checks import Call
+from toolkit.checks import Call, to_sql
 from toolkit.hiding import hide
 from toolkit.results import within_limits
 
@@ -49,7 +50,19 @@ def authorized(call: Call) -> Iterator[None]:
         yield
 
 
+def to_rows(result: object, fields: Iterable[str]) -> db.Rows:
+    """An object is a row, and a list of them is several. A result with none of the fields has no row."""
+    objects = [each for each in (result if isinstance(result, list) else [result]) if isinstance(each, dict)]
+    columns = [field for field in fields if any(field in each for each in objects)]
+    return db.Rows(columns, [tuple(to_sql(each.get(field)) for field in columns) for each in objects if columns])
+
+
 def finish(call: Call, text: str, structured: object = None) -> str:
+    result = structured
+    if call.sets and result is None:
+        with suppress(ValueError):
+            result = json.loads(text)
+    call.take(to_rows(result, call.sets.values()))
     text = hide(text, call.context, environment=True)
     call.check_output(text if structured is None else structured)
     return within_limits([text])

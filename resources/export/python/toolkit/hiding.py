@@ -19,7 +19,7 @@ PASSWORD = r"(?i)://[^/:@\s]*:(\S+)@|(?:password|pwd|token|secret|key)=([^&;\s]+
 
 def hide(text: str, context: Mapping[str, object], *, environment: bool = False) -> str:
     """Call it before cutting a text, since a cut could leave half a secret."""
-    values = [str(value) for name, value in context.items() if is_secret(name, str(value))]
+    values = [str(each) for name, each in context.items() if getattr(each, "is_secret", is_secret(name, str(each)))]
     variables = os.environ if environment else dict[str, str]()
     passwords = ["".join(found) for found in re.findall(PASSWORD, "\n".join([*values, *variables.values()]))]
     values += [

@@ -15,6 +15,7 @@ from strands.tools.decorator import DecoratedFunctionTool
 
 import settings
 from toolkit.checks import Call
+from toolkit.context import for_code
 from toolkit.external import authorized, expand_all, finish
 
 # One loop for all calls, so that a client made in one call still works in the next.
@@ -24,7 +25,8 @@ LOOP = asyncio.new_event_loop()
 def run_code(call: Call, file: str, name: str, env: dict[str, str] | None = None) -> str:
     async def invoke(function: DecoratedFunctionTool[..., Any]) -> Any:
         use: Any = {"toolUseId": "call", "name": name, "input": call.arguments}
-        return [event async for event in function.stream(use, {**call.context, "agent": None})][-1]["tool_result"]
+        context = {key: for_code(value) for key, value in call.context.items()}
+        return [event async for event in function.stream(use, {**context, "agent": None})][-1]["tool_result"]
 
     os.environ.update(expand_all(env))
     with redirect_stdout(sys.stderr):

@@ -43,7 +43,7 @@ def run_sql(
                     raise Stopped(*call.fill(otherwise, db.Rows()))
                 is_source = found.columns and rows_from in (None, at)
                 rows = replace(found if is_source else rows, changed=rows.changed + found.changed)
-            rows = hide_rows(call, rows, hidden)
+            rows = hide_rows(call, rows, [*hidden, *call.take(rows)])
             check_rows(call, rows)
             if not (rows.values or rows.changed) and connection.schema_version() == schema_before:
                 if not empty:

@@ -138,8 +138,8 @@ export function hideKeys(value: Value, names: string[], mark: string): Value {
 }
 
 function kindOf(value: Value): string {
-  if (value instanceof Exact) {
-    const lists = Object.entries({ integers: /^\[[-\d,]+\]$/, decimals: /^\[[-+\d.e,]+\]$/, list: /^\[/ });
+  if (value instanceof Exact && value.isJson) {
+    const lists = Object.entries({ integers: /^\[[-\d, ]+\]$/, decimals: /^\[[-+\d.e, ]+\]$/, list: /^\[/ });
     return lists.find(([, pattern]) => pattern.test(value.text))?.[0] ?? 'object';
   }
   if (typeof value === 'string' || value === null) return value === null ? 'null' : 'text';

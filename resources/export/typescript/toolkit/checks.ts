@@ -13,6 +13,7 @@ import {
   type Value,
 } from '../db.ts';
 import { settings } from '../settings.ts';
+import { requireValues, Taken } from './context.ts';
 import { hide } from './hiding.ts';
 import { fill, withinLimits } from './results.ts';
 
@@ -24,27 +25,36 @@ type Schema = Record<string, unknown>;
 
 interface Rules {
   approval: 'never' | 'ask' | 'deny';
-  /** The call runs only if this query returns a row. */
+  /** The call runs only if each rule's query returns a row. */
   authorize?: { sql: Statement; message?: string; reals?: string[] }[];
   output?: Schema;
   /** The whole schema, where the model can only be offered a simpler one. */
   input?: Schema;
   /** The properties that count as left out when they are null and the schema refuses that. */
   optional?: string[];
+  /** For each context name that the tool uses, the tools that can set it. */
+  needs?: Record<string, string[]>;
+  /** For each context name that the tool sets, the column or field of its result. */
+  sets?: Record<string, string>;
+  /** Those of the columns that are named like secrets. */
+  secret?: string[];
 }
 
 export interface Call extends Rules {
   name: string;
   arguments: Record<string, unknown>;
-  context: Context;
+  /** The call's own copy, so that what it sets counts only if it succeeds. */
+  context: Record<string, Context[string] | Taken>;
 }
 
+/** Those of one agent, and so of one conversation. */
 export class Checks {
-  private readonly context: Context;
+  private readonly context: Call['context'];
   private readonly approve: Approver;
+  private readonly running = new Map<string, Call>();
 
   constructor(context: Context, approve: Approver) {
-    const missing = Object.keys(settings.contextTypes).filter((name) => own(context, name) === undefined);
+    const missing = settings.requiredContext.filter((name) => own(context, name) === undefined);
     if (missing.length > 0)
       throw new Error(`The context lacks ${missing.join(', ')}. Give the values of whoever is asking.`);
     if (mayBeRounded(context)) throw new Error('The context has an integer beyond 2^53. Give it as a bigint.');
@@ -52,7 +62,7 @@ export class Checks {
     this.approve = approve;
   }
 
-  async admit({ agent, toolUse: { name, input } }: ToolContext, rules: Rules): Promise<Call> {
+  async admit({ agent, toolUse: { name, input, toolUseId } }: ToolContext, rules: Rules): Promise<Call> {
     const schema = rules.input ?? (agent.toolRegistry.get(name)?.toolSpec.inputSchema as Schema);
     const checked = withoutRefusedNulls(schema, input, rules.optional);
     validate(schema, checked, 'The arguments are not valid');
@@ -67,16 +77,27 @@ export class Checks {
       ...rules,
       name,
       arguments: { ...Object.fromEntries(defaults), ...Object(checked) },
-      context: this.context,
+      // With no prototype, a name such as `constructor` has no value until it gets one.
+      context: Object.assign(Object.create(null), this.context),
     };
+    requireValues(call, rules.needs);
     // No lock is held while a person is asked, so each tool checks this again where it acts.
     if (rules.authorize) await transaction('read', (db) => checkAuthorized(call, db));
     if (rules.approval === 'deny') throw new Error(`The tool ${name} is never allowed to run.`);
     const answer = rules.approval === 'never' || (await this.approve(call));
     if (answer === undefined) throw new Error(`The tool ${name} needs the user's approval, and none was given.`);
     if (answer !== true) throw new Error(`The user denied this call.${answer ? ` Their reason: ${answer}` : ''}`);
+    this.running.set(toolUseId, call);
     return call;
   }
+
+  /** A hook. A call that has succeeded has also committed, so later calls may have what it set. */
+  readonly keepValues = ({ toolUse, result }: AfterToolCallEvent): void => {
+    const call = this.running.get(toolUse.toolUseId);
+    this.running.delete(toolUse.toolUseId);
+    if (!call || result.status !== 'success') return;
+    for (const name of Object.keys(call.sets ?? {})) if (name in call.context) this.context[name] = call.context[name];
+  };
 
   /** A hook. An error may quote a secret, and models refuse an empty result. */
   readonly cleanResult = (event: AfterToolCallEvent): void => {
@@ -94,8 +115,7 @@ export function runStatement(call: Call, db: Transaction, sql: Statement, reals:
   for (const token of parameterNames(sql)) {
     const name = token.slice(1);
     const value = own(token.startsWith(':') ? call.arguments : call.context, name);
-    if (token.startsWith('$') && (value ?? '') === '')
-      throw new Error(`The application must supply "${name}". You cannot set it. Tell the user.`);
+    if (token.startsWith('$')) requireValues(call, { [name]: [] });
     parameters[token] =
       typeof value === 'number' && token.startsWith(':') && reals.includes(name) ? value : toSql(value);
   }
@@ -117,6 +137,7 @@ export function checkOutput({ output }: Call, value: unknown): void {
 }
 
 export function toSql(value: unknown): Value {
+  if (value instanceof Taken) return value.value;
   if (Number.isSafeInteger(value)) return BigInt(value as number);
   return typeof value === 'boolean' || (value && typeof value === 'object' && !(value instanceof Uint8Array))
     ? toValue(value)

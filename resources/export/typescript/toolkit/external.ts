@@ -1,7 +1,8 @@
 /** What your own code and MCP servers have in common. */
-import { transaction } from '../db.ts';
+import { type Rows, transaction } from '../db.ts';
 import { settings } from '../settings.ts';
-import { type Call, checkAuthorized, checkOutput } from './checks.ts';
+import { type Call, checkAuthorized, checkOutput, mayBeRounded, toSql } from './checks.ts';
+import { take } from './context.ts';
 import { hide } from './hiding.ts';
 import { withinLimits } from './results.ts';
 
@@ -37,7 +38,27 @@ export function whileAuthorized<T>(call: Call, work: () => Promise<T>): Promise<
   });
 }
 
+/** An object is a row, and a list of them is several. A result with none of the fields has no row. */
+function toRows(result: unknown, fields: string[]): Rows {
+  const objects = [result].flat().filter((each): each is Record<string, unknown> => each instanceof Object);
+  const columns = fields.filter((field) => objects.some((each) => Object.hasOwn(each, field)));
+  const values = columns.length > 0 ? objects.map((each) => columns.map((field) => each[field])) : [];
+  if (mayBeRounded(values)) throw new Error('An integer beyond 2^53 is too large to be set exactly.');
+  return { columns, values: values.map((row) => row.map(toSql)), more: false, changed: 0 };
+}
+
+function parsedIfJson(text: string): unknown {
+  const exact = (_key: string, value: unknown, { source = '' } = {}): unknown =>
+    mayBeRounded(value) && /^-?\d+$/.test(source) ? BigInt(source) : value;
+  try {
+    return JSON.parse(text, exact);
+  } catch {
+    return undefined;
+  }
+}
+
 export function finish(call: Call, text: string, structured?: unknown): string {
+  if (call.sets) take(call, toRows(structured ?? parsedIfJson(text), Object.values(call.sets)));
   const shown = hide(text, call.context, process.env);
   checkOutput(call, structured === undefined ? shown : structured);
   return withinLimits([shown]);

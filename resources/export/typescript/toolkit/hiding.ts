@@ -15,7 +15,9 @@ const password = /:\/\/[^/:@\s]*:(\S+)@|(?:password|pwd|token|secret|key)=([^&;\
 
 /** Call it before cutting a text, since a cut could leave half a secret. */
 export function hide(text: string, context: object, variables: NodeJS.ProcessEnv = {}): string {
-  const values = Object.entries(context).flatMap(([name, value]) => (isSecret(name, `${value}`) ? `${value}` : []));
+  const values = Object.entries(context).flatMap(([name, value]) =>
+    (value?.isSecret ?? isSecret(name, `${value}`)) ? `${value}` : [],
+  );
   const passwords = [...[...values, ...Object.values(variables)].join('\n').matchAll(password)].map(
     (match) => match[1] ?? match[2],
   );
@@ -29,7 +31,7 @@ export function hide(text: string, context: object, variables: NodeJS.ProcessEnv
     .reduce((rest, value) => rest.replaceAll(value.length >= 8 ? value : asWord(value), hiddenMark), text);
 }
 
-function isSecret(name: string, value: string): boolean {
+export function isSecret(name: string, value: string): boolean {
   // max_tokens is an amount.
   if (/^\d+$/.test(value)) return secretName.test(name.replace(/tokens/gi, ''));
   return secretName.test(name) || secretShape.test(value) || (/key$|^clave/i.test(name) && longKey.test(value));

@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { type Rows, type Transaction, transaction } from '../db.ts';
 import { settings } from '../settings.ts';
 import { type Call, checkAuthorized } from './checks.ts';
+import { forCode } from './context.ts';
 import { expandAll, finish, whileAuthorized } from './external.ts';
 import { forModule, type Given, runForModule } from './module-sql.ts';
 import { toText, uniqueNames } from './results.ts';
@@ -16,7 +17,7 @@ export async function runCode(call: Call, { file, name, env, connects }: Source)
   Object.assign(process.env, expandAll(env));
   const tool = await loadTool(file, name);
   const work = async (db: Transaction): Promise<string> => {
-    const value = await tool.run(call.arguments, { db: moduleDatabase(db), context: call.context, signal: db.signal });
+    const value = await tool.run(call.arguments, { db: moduleDatabase(db), context: forCode(call), signal: db.signal });
     if (typeof value === 'string') return finish(call, value);
     const text = JSON.stringify(value, exactJson) ?? 'null';
     return finish(call, text, JSON.parse(text));

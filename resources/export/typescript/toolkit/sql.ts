@@ -1,6 +1,7 @@
 /** Runs a tool's own SQL. */
 import { hideKeys, noRows, type Rows, type Statement, schemaVersion, transaction, type Value } from '../db.ts';
 import { type Call, checkAuthorized, checkOutput, fillTemplate, runStatement } from './checks.ts';
+import { take } from './context.ts';
 import { hiddenMark, hide } from './hiding.ts';
 import { field, jsonLines, toText, withinLimits } from './results.ts';
 
@@ -24,7 +25,7 @@ interface Statements {
 class Stopped extends Error {}
 
 export function runSql(call: Call, statements: Statements): Promise<string> {
-  const { sql, orElse, rowsFrom, writes, result, empty, reals, hidden } = statements;
+  const { sql, orElse, rowsFrom, writes, result, empty, reals, hidden = [] } = statements;
   return transaction(writes ? 'write' : 'read', async (db) => {
     await checkAuthorized(call, db);
     const schemaBefore = await schemaVersion(db);
@@ -36,7 +37,7 @@ export function runSql(call: Call, statements: Statements): Promise<string> {
       const isSource = found.columns.length > 0 && (rowsFrom ?? at) === at;
       rows = { ...(isSource ? found : rows), changed: rows.changed + found.changed };
     }
-    rows = hideRows(call, rows, hidden);
+    rows = hideRows(call, rows, [...hidden, ...take(call, rows)]);
     checkRows(call, rows);
     const hasRows = rows.values.length > 0;
     if (!hasRows && rows.changed === 0 && schemaBefore === (await schemaVersion(db))) {

@@ -1,6 +1,7 @@
 import { t } from '../../../base/l10n';
 import { canRewind, readsAnyTable, type Tool } from '../../../core/log/setup';
 import { shownModelLabel } from '../../../core/model-names';
+import { namesSetBy } from '../../../data/context-values';
 import { modelVariable } from './files/shared';
 import { frameworkOf, type Plan } from './plan';
 
@@ -37,6 +38,7 @@ function toolNotes({ agent, tools, language }: Plan): Note[] {
     return framework ? `${name} (${framework})` : [];
   });
   const disabled = namesOf(agent.setup.tools, (tool) => !tool.enabled);
+  const unset = namesSetBy(agent.setup.tools).filter((name) => !namesSetBy(tools).includes(name));
   const unchecked = namesOf(tools, (tool) => tool.kind === 'schema' && tool.output);
   const undescribed = namesOf(tools, (tool) => !tool.description);
   return [
@@ -46,6 +48,8 @@ function toolNotes({ agent, tools, language }: Plan): Note[] {
         : t`Left out, because they are written in Python: ${foreign}. The strands-python format carries them.`),
     uncarried.length > 0 &&
       t`Left out, because a project carries only Python's Strands @tool functions and modules' run functions: ${uncarried.join(', ')}. Add them to its agent yourself, where Spotter's checks will not guard them.`,
+    unset.length > 0 &&
+      t`The tools that set these context values were left out, so the application must give them: ${unset.join(', ')}.`,
     disabled && t`Left out, because they are disabled: ${disabled}.`,
     tools.some((tool) => tool.approval !== 'deny' && (tool.kind === 'sql' ? tool.writes : isOwnCode(tool))) &&
       t`There are no branches. A write goes straight into the project's database, and an approval shows the call's arguments, not its rows.`,
@@ -63,7 +67,7 @@ function serverNotes({ postgres, tools, entries }: Plan): Note[] {
       ? t`The project has no database until you set AGENT_DB to a URL. Its README says how to load data.sql into a new one.`
       : t`No copy was taken and no data was written, because the agent only reads or the database is past maxCopyGB. Set AGENT_DB to the URL of a database.`,
     guarded &&
-      t`The agent's writes take turns, but another program can write between the authorize query and the write of: ${guarded}. Add FOR UPDATE to that query, or use a constraint.`,
+      t`The agent's writes take turns, but another program can write between an authorize query and the write of: ${guarded}. Add FOR UPDATE to each query, or use a constraint.`,
     tools.some((tool) => tool.kind === 'sql' && tool.writes) &&
       t`For a function or a WITH that writes, the count of changed rows includes those of its triggers. TRUNCATE counts none.`,
     (has('schema') || has('query')) &&
@@ -116,7 +120,7 @@ function modelNotes({ agent: { setup }, lacksModel, needsAddress, usesResponses,
         ? t`toolChoice is sent to the model, but a reply that ignores it is not asked for again.`
         : t`This model cannot be forced to call a tool, and a reply that ignores toolChoice is not asked for again.`),
     setup.conversationManager &&
-      t`conversationManager was left out, since each run is one turn. For longer chats, give the agent one of the managers of Strands.`,
+      t`conversationManager was left out, so the model gets the whole conversation. For long chats, give the agent one of the managers of Strands.`,
   ];
 }
 

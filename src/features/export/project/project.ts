@@ -13,6 +13,7 @@ import { damageNotice } from '../../../views/labels';
 import { requireEmptyFolder, writeNewFolder } from '../new-files';
 import { pythonFiles } from './files/python';
 import { readmeText } from './files/readme';
+import { promptFile } from './files/shared';
 import type { Language } from './files/source-text';
 import { usedHelpers } from './files/tool-code';
 import { typescriptFiles } from './files/typescript';
@@ -24,7 +25,7 @@ const commonFiles = {
   python: ['ruff.toml', 'db.py', 'toolkit/__init__.py', 'toolkit/sqlite_process.py'],
   typescript: ['db.ts', 'toolkit/sqlite-process.ts'],
 };
-const commonModules = ['agent', 'checks', 'hiding', 'results', 'terminal'];
+const commonModules = ['agent', 'checks', 'context', 'hiding', 'results', 'terminal'];
 
 export interface ProjectRequest {
   language: Language;
@@ -56,6 +57,7 @@ export async function exportProject(
   const files = new Map<string, string | Uint8Array>([
     ['README.md', inEnglish(() => readmeText(plan, notes()))],
     ...Object.entries((language === 'python' ? pythonFiles : typescriptFiles)(plan)),
+    ...Object.entries(agent.systemFile ? { [promptFile]: agent.setup.system ?? '' } : {}),
     ...Object.entries(plan.catalogFiles),
     ...(await readHelperFiles(plan, root)),
     ...plan.ownCode.files,

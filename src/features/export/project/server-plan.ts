@@ -9,6 +9,7 @@ import { isServer } from '../../../core/ports/database-source';
 import type { DataQueries } from '../../../core/ports/engine';
 import type { PortableStatement, SourceMarks } from '../../../core/ports/portable-sql';
 import { statementsIn, typesOf } from '../../../data/bindings';
+import { namesSetBy } from '../../../data/context-values';
 import { dialectOf } from '../../../data/dialects';
 import { describeTable } from '../../../data/sql/describe-table';
 import { listedTables } from '../../../data/sql/held-tables';
@@ -37,8 +38,10 @@ export async function planServer(
   if (!isServer(agent.database) || !database.portableSql) return undefined;
   if (data.engine !== agent.database.engine)
     throw new UserError(t`This branch ran on another kind of database than the agent file names. Export without it.`);
-  const typesFor = (tool: Tool, name: string): Json[] =>
-    name.startsWith('$') ? contextTypes : typesOf(tool, name.slice(1));
+  const typesFor = (tool: Tool, name: string): Json[] => {
+    if (!name.startsWith('$')) return typesOf(tool, name.slice(1));
+    return namesSetBy(tools).includes(name.slice(1)) ? [...contextTypes, 'array', 'object'] : contextTypes;
+  };
   const statements = tools.flatMap((tool) =>
     statementsIn(tool).map((sql) => {
       const names = dialectOf(tool.engine).parametersOf(sql);

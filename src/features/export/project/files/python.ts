@@ -6,6 +6,7 @@ import {
   missingAddressMessage,
   missingModelMessage,
   modelVariable,
+  promptFile,
   toolsHeading,
 } from './shared';
 import { Code, FunctionCall, type Source, toSource } from './source-text';
@@ -36,7 +37,9 @@ export function pythonFiles(plan: Plan): Record<string, string> {
 
 function mainFile(plan: Plan): string {
   const { model } = plan;
-  const system = plan.agent.setup.system ?? null;
+  const system = plan.agent.systemFile
+    ? new Code(`(settings.FOLDER / "${promptFile}").read_text("utf-8")`)
+    : (plan.agent.setup.system ?? null);
   const isOpenAi = model.provider === 'openai';
   const { imports, value } = isOpenAi ? openAiModel(plan) : bedrockModel(plan);
   const required = plan.lacksModel
@@ -45,7 +48,7 @@ function mainFile(plan: Plan): string {
   const guard = required
     ? `    if not os.environ.get("${required[0]}"):\n        raise ValueError(${python(required[1] ?? '')})\n`
     : '';
-  return `"""The agent: its prompt, its model and its tools. Run it with a question."""
+  return `"""The agent: its prompt, its model and its tools. Run it with a question, or with none to converse."""
 
 ${required ? 'import os\n\n' : ''}${lines(
   model.profile && !isOpenAi && `import boto3${untyped}`,
@@ -69,14 +72,14 @@ ${guard}    return ${python(value, '    ')}
 
 
 def create_agent(context: Context | None = None, approve: Approver = terminal.ask) -> Agent:
-    """The context says who is asking, and must have each of settings.CONTEXT_TYPES."""
+    """One conversation. The context says who is asking, and must have each of settings.REQUIRED_CONTEXT."""
 ${plan.postgres ? '    db.require_url()\n' : ''}    checks = Checks(context or {}, approve)
     return LimitedAgent(
         name=settings.NAME,
         model=create_model(),
         system_prompt=SYSTEM_PROMPT,
         tools=create_tools(checks) if settings.USE_TOOLS else [],
-        hooks=[checks.clean_result],
+        hooks=[checks.keep_values, checks.clean_result],
         # A call may need the rows that the one before it wrote.
         tool_executor=SequentialToolExecutor(),
         context_manager=False,
@@ -182,9 +185,10 @@ NAME = ${python(name)}
 FOLDER = Path(__file__).resolve().parent
 ${database}
 
-# The context holds values that the application knows and the model cannot set.
+# The context holds values that the application knows and the model cannot set. It must have these.
+REQUIRED_CONTEXT: list[str] = ${python(context.required)}
+# For the terminal: the values' types, the variables that hold secret ones, and the names that --set takes (None for any).
 CONTEXT_TYPES: dict[str, str] = ${python(context.types)}
-# For the terminal: the variables that hold secret values, and the names that --set takes (None for any).
 CONTEXT_VARIABLES: dict[str, str] = ${python(context.variables)}
 KNOWN_CONTEXT: list[str] | None = ${python(context.known ?? null)}
 # Hidden in what code returns, as are variables that are named like credentials.

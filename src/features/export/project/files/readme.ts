@@ -1,7 +1,8 @@
+import { namesSetBy } from '../../../../data/context-values';
 import type { Plan } from '../plan';
 import { findRepeatedSecret } from '../repeated-secrets';
 import { revealsSource } from '../server-plan';
-import { modelVariable } from './shared';
+import { contextSettings, modelVariable, promptFile } from './shared';
 
 const approvals = { never: 'Runs without asking', ask: 'Asks first', deny: 'Always denied' };
 
@@ -30,15 +31,34 @@ function escapeMarkdown(text: string): string {
   return text.replace(/\s+/g, ' ').replace(/[\\`*[\]<>&#|~$]|(?<![\p{L}\d])_|_(?![\p{L}\d])/gu, '\\$&');
 }
 
-function applicationExample({ agent, language }: Plan): string {
-  const names = Object.keys(agent.context);
-  const given = names.length > 0 ? 'context' : '';
+function conversationSteps(main: string): string[] {
+  const commands = [
+    `${main}  # Type your questions, until /exit or the end of input`,
+    `${main} < questions.txt  # One on each line`,
+    `${main} "A question" "Yes, I am sure"`,
+    `${main} "A first question" -  # Then more from standard input`,
+  ];
+  return [
+    'With one question, it answers and exits. With none or several, it holds a conversation:',
+    `\`\`\`sh\n${commands.join('\n')}\n\`\`\``,
+    'Each question has the history and its own limit on model calls. A turn that fails does not end the conversation, but makes the exit status 1. Piped lines never answer an approval.',
+  ];
+}
+
+function applicationExample(plan: Plan): string[] {
+  const [{ required }, settable] = [contextSettings(plan), namesSetBy(plan.tools)];
+  const given = required.length > 0 ? 'context' : '';
   const code =
-    language === 'python'
-      ? `python\nfrom main import create_agent\n\nagent = create_agent(${given})\nprint(agent("Your question"))`
-      : `ts\nimport { createAgent } from './main.ts';\n\nconst agent = createAgent(${given});\nconsole.log(String(await agent.invoke('Your question')));`;
-  const context = given && `\`context\` says who is asking, and must have: ${escapeMarkdown(names.join(', '))}. `;
-  return `\`\`\`${code}\n\`\`\`\n\n${context}An approver of your own is the second argument. Each invocation keeps to the limits.`;
+    plan.language === 'python'
+      ? `python\nfrom main import create_agent\n\nagent = create_agent(${given})\nprint(agent("Your question"))\nprint(agent("Yes, I am sure"))`
+      : `ts\nimport { createAgent } from './main.ts';\n\nconst agent = createAgent(${given});\nconsole.log(String(await agent.invoke('Your question')));\nconsole.log(String(await agent.invoke('Yes, I am sure')));`;
+  const context = given && `\`context\` says who is asking, and must have: ${escapeMarkdown(required.join(', '))}. `;
+  const signingIn = `Tools set these context values for the agent's later calls: ${escapeMarkdown(settable.join(', '))}. If you know one already, give it in the context, which is the first argument. They are not in \`agent.messages\`, so a new agent with an old history starts without them.`;
+  return [
+    `\`\`\`${code}\n\`\`\``,
+    `An agent is one conversation: make one for each, and keep it between questions. ${context}An approver of your own is the second argument. Each invocation keeps to the limits.`,
+    ...(settable.length > 0 ? [signingIn] : []),
+  ];
 }
 
 export function readmeText(plan: Plan, notes: string[]): string {
@@ -67,7 +87,11 @@ export function readmeText(plan: Plan, notes: string[]): string {
       ? '`OPENAI_API_KEY`, with `OPENAI_BASE_URL` for a server other than OpenAI'
       : 'AWS credentials for Amazon Bedrock. `AWS_ENDPOINT_URL_BEDROCK_RUNTIME` names another endpoint';
   const files = [
-    [`\`main.${ending}\``, 'The prompt, the model, and a context for trying the agent from a terminal'],
+    [
+      `\`main.${ending}\``,
+      `${agent.systemFile ? 'The model' : 'The prompt, the model,'} and a context for trying the agent from a terminal`,
+    ],
+    ...(agent.systemFile ? [[`\`${promptFile}\``, 'The prompt']] : []),
     [`\`tools.${ending}\``, 'The tools, with their schemas, SQL and guards'],
     [`\`settings.${ending}\``, 'The limits, and the names that a context must have'],
     [`\`db.${ending}\``, 'Connections and transactions'],
@@ -86,7 +110,7 @@ export function readmeText(plan: Plan, notes: string[]): string {
   const guards = tools.map(({ name, approval, authorize }) => [
     `\`${name}\``,
     approvals[approval],
-    authorize ? 'By a query' : 'None',
+    !authorize?.length ? 'None' : authorize.length === 1 ? 'By a query' : `By ${authorize.length} queries, in order`,
   ]);
   const table = (head: string[], rows: string[][]): string =>
     [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
@@ -96,16 +120,17 @@ export function readmeText(plan: Plan, notes: string[]): string {
       'Approves each call that would ask. Without it, and with no terminal to ask in, the call is denied',
     ],
     ['`--set NAME=VALUE`', 'Sets a context value'],
-    ['`--messages`', 'Prints `agent.messages` in place of the answer. `spotter import` reads it'],
+    ['`--messages`', 'Prints `agent.messages` at the end, in place of the answers. `spotter import` reads it'],
   ];
   return `${[
     `# ${escapeMarkdown(agent.name)}`,
     `An agent on Strands Agents, exported from Spotter. It needs ${isPython ? 'Python 3.10' : 'Node.js 22.18'} or later, and ${access}.`,
     ...(postgres ? databaseSteps(postgres.hasData) : []),
     `\`\`\`sh\n${commands.join('\n')} "${question}"\n\`\`\``,
+    ...conversationSteps(commands.at(-1) ?? ''),
     table(['Option', 'Effect'], options),
     '## In an application',
-    applicationExample(plan),
+    ...applicationExample(plan),
     '## Files',
     table(['File', 'Holds'], files),
     ...(tools.length > 0 ? ['## Tools', table(['Tool', 'Approval', 'Authorization'], guards)] : []),

@@ -1,12 +1,17 @@
+import { own } from '../../../../base/json';
 import { inEnglish } from '../../../../base/l10n';
 import { shownModelLabel } from '../../../../core/model-names';
 import { contextNames } from '../../../../data/bindings';
+import { namesSetBy } from '../../../../data/context-values';
 import type { Plan } from '../plan';
 
 /* What the files of both languages have in common. */
 
 /** Names the Bedrock model of a project that cannot call its agent's own. */
 export const modelVariable = 'AGENT_BEDROCK_MODEL';
+
+/** Holds the prompt of an agent that has a `systemFile`. The user's own name for it could be one of the project's. */
+export const promptFile = 'prompt.md';
 
 export const missingAddressMessage = 'Set OPENAI_BASE_URL to the address of the server that has the model.';
 
@@ -36,11 +41,17 @@ export function toolsHeading({ postgres }: Plan): string {
 export function contextSettings({ agent, tools, variables }: Plan) {
   const entries = Object.entries(agent.context);
   const hasCode = tools.some(({ kind }) => kind === 'module' || kind === 'python');
+  const [inFile, settable] = [Object.keys(agent.context), namesSetBy(tools)];
   return {
-    types: Object.fromEntries(entries.map(([name, value]) => [name, typeof (value ?? '')])),
+    required: inFile.filter((name) => !settable.includes(name)),
+    /** A name that only a tool sets has no type in the file. As an `id`, a plain whole number is an integer. */
+    types: Object.fromEntries([
+      ...entries.map(([name, value]) => [name, typeof (value ?? '')]),
+      ...settable.filter((name) => own(agent.context, name) == null).map((name) => [name, 'id']),
+    ]),
     variables: Object.fromEntries(variables.context),
     /** The names that `--set` takes. Undefined when the user's code could read any. */
-    known: hasCode ? undefined : [...new Set([...Object.keys(agent.context), ...tools.flatMap(contextNames)])],
+    known: hasCode ? undefined : [...new Set([...inFile, ...tools.flatMap(contextNames), ...settable])],
     trial: Object.fromEntries(entries.map(([name, value]) => [name, variables.context.has(name) ? null : value])),
   };
 }

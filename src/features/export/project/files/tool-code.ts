@@ -1,7 +1,8 @@
 import { sameJson } from '../../../../base/json';
 import { normalize, normalizeInput, optionalNames } from '../../../../base/schema/normalize';
+import { isSecretName } from '../../../../base/secret-values';
 import { isCode, type Tool } from '../../../../core/log/setup';
-import { typesOf } from '../../../../data/bindings';
+import { contextNames, settersOf, typesOf } from '../../../../data/bindings';
 import { dialectOf } from '../../../../data/dialects';
 import { fitToolSchema, withItems } from '../../../../providers/shared/tool-schema';
 import type { Plan } from '../plan';
@@ -66,8 +67,25 @@ export function toolCode(tool: Tool, plan: Plan): { spec: SourceObject; rules: S
       input: sameJson(offered, checked) ? undefined : checked,
       optional: optional.length > 0 ? optional : undefined,
       nullable: plan.agent.origins.get(name)?.code?.takesNull,
+      ...contextRules(tool, plan),
     },
     run: runCall(tool, plan),
+  };
+}
+
+function contextRules(tool: Tool, plan: Plan): SourceObject {
+  const needs = contextNames(tool).map((name) => [name, settersOf(plan, name)]);
+  const secret = Object.values(tool.sets ?? {}).filter(
+    (column) =>
+      isSecretName(column) ||
+      Object.values(tool.hidden ?? {})
+        .flat()
+        .includes(column),
+  );
+  return {
+    needs: needs.length > 0 ? Object.fromEntries(needs) : undefined,
+    sets: tool.sets,
+    secret: secret.length > 0 ? secret : undefined,
   };
 }
 

@@ -5,6 +5,7 @@ import {
   missingAddressMessage,
   missingModelMessage,
   modelVariable,
+  promptFile,
   toolsHeading,
 } from './shared';
 import { Code, FunctionCall, type Source, toSource } from './source-text';
@@ -77,10 +78,13 @@ function packageManifest({ agent, model, tools, ownCode, postgres }: Plan): obje
 }
 
 function mainFile(plan: Plan): string {
-  const system = plan.agent.setup.system ?? new Code('undefined');
+  const { systemFile, setup } = plan.agent;
+  const system = systemFile
+    ? new Code(`readFileSync(new URL('${promptFile}', import.meta.url), 'utf8')`)
+    : (setup.system ?? new Code('undefined'));
   const { imports, before, value } = plan.model.provider === 'openai' ? openAiModel(plan) : bedrockModel(plan);
-  return `/** The agent: its prompt, its model and its tools. Run it with a question. */
-${imports.join('\n')}
+  return `/** The agent: its prompt, its model and its tools. Run it with a question, or with none to converse. */
+${systemFile ? "import { readFileSync } from 'node:fs';\n" : ''}${imports.join('\n')}
 ${plan.postgres ? "import { requireUrl } from './db.ts';\n" : ''}import { settings } from './settings.ts';
 import { LimitedAgent } from './toolkit/agent.ts';
 import { Checks, type Context } from './toolkit/checks.ts';
@@ -93,7 +97,7 @@ export function createModel(): Model {
 ${before}  return ${typescript(value, '  ')};
 }
 
-/** \`context\` says who is asking, and must have each of settings.contextTypes. */
+/** One conversation. \`context\` says who is asking, and must have each of settings.requiredContext. */
 export function createAgent(context: Context = {}, approve = ask): Agent {
 ${plan.postgres ? '  requireUrl();\n' : ''}  const checks = new Checks(context, approve);
   const agent = new LimitedAgent({
@@ -106,6 +110,7 @@ ${plan.postgres ? '  requireUrl();\n' : ''}  const checks = new Checks(context, 
     conversationManager: new NullConversationManager(),
     printer: false,
   });
+  agent.addHook(AfterToolCallEvent, checks.keepValues);
   agent.addHook(AfterToolCallEvent, checks.cleanResult);
   return agent;
 }
@@ -208,9 +213,10 @@ export const settings = {
   folder: import.meta.dirname,
   ${database}
 
-  /** The context holds values that the application knows and the model cannot set. */
+  /** The context holds values that the application knows and the model cannot set. It must have these. */
+  requiredContext: ${typescript(context.required, '  ')} as string[],
+  /** For the terminal: the values' types, the variables that hold secret ones, and the names that --set takes (undefined for any). */
   contextTypes: ${typescript(context.types, '  ')} as Record<string, string>,
-  /** For the terminal: the variables that hold secret values, and the names that --set takes (undefined for any). */
   contextVariables: ${typescript(context.variables, '  ')} as Record<string, string>,
   knownContext: ${typescript(context.known ?? nothing, '  ')} as string[] | undefined,
   /** Hidden in what code returns, as are variables that are named like credentials. */
