@@ -82,7 +82,6 @@ export async function measureChangingFile(): Promise<Figure[]> {
       atMost('Four states of a 100 MB file, over the file', stored / statSync(path).size, 2.5, 'x', beyond),
       await whileWritten(agentFile, path, 'DELETE', 5000),
       await whileWritten(agentFile, path, 'DELETE', 0),
-      await whileWritten(agentFile, path, 'WAL', 0),
     ];
   } finally {
     folder.remove();

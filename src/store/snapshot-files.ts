@@ -119,7 +119,7 @@ export async function unusedAmong(
 
 /**
  * Another process may have taken one of them up again, or built on it, while the logs were read. So they are marked
- * first, and looked at once more: a process that comes later still sees the mark, and stores its own.
+ * first, and looked at once more: a process that comes later still sees the mark, and waits.
  */
 export async function deleteSnapshots(
   folder: string,

@@ -1,12 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { draftOf } from '../../src/base/files/leftovers';
 import { SqliteEngine } from '../../src/data/sqlite/engine';
 import { SnapshotFolder } from '../../src/data/sqlite/snapshots/snapshot-folder';
-import { chainOf, deltaFile, wholeFile } from '../../src/data/sqlite/snapshots/stored-snapshot';
+import { chainOf, deltaFile, hashOf, wholeFile } from '../../src/data/sqlite/snapshots/stored-snapshot';
 import { deleteSnapshots, storedSnapshots } from '../../src/store/snapshot-files';
 import { dist, scratchFolder } from '../support/files';
 import { userError } from './support';
@@ -106,12 +107,18 @@ test('a clean-up that has chosen what goes spares what is then built on, or take
   }
 });
 
-test('nothing is built on what a clean-up is deleting', () => {
+test('a state whose base a clean-up is just deleting is stored whole', () => {
   const { folder, snapshots, second, base, whole } = withTwoStates();
-  writeFileSync(draftOf(join(folder, `${base}.going`)), '');
-  const next = changed(second, 900);
+  const [mark, next] = [draftOf(join(folder, `${base}.going`)), changed(second, 900)];
+  writeFileSync(mark, '');
+  const cleanUp = `const { existsSync, rmSync } = require('node:fs');
+    const [delta, ...going] = require('node:worker_threads').workerData;
+    while (!existsSync(delta) && existsSync(going[0]));
+    for (const path of going) rmSync(path, { force: true });`;
+  const worker = new Worker(cleanUp, { eval: true, workerData: [deltaFile(folder, hashOf(next)), whole, mark] });
+  onTestFinished(async () => void (await worker.terminate()));
   const id = snapshots.write(next);
-  rmSync(whole);
+  expect(chainOf(folder, id)).toHaveLength(1);
   expect(snapshots.read(id).equals(next)).toBe(true);
 });
 

@@ -26,8 +26,12 @@ export function retryWhileBusySync<T>(action: () => T): T {
       return action();
     } catch (error) {
       if (!isBusy(error)) throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+      sleepSync(ms);
     }
   }
   return action();
+}
+
+export function sleepSync(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 }

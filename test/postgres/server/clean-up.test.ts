@@ -37,6 +37,19 @@ test('a copy outlasts a live snapshot, and goes with a newer copy or its last co
   expect(await scratch.databases()).toEqual([]);
 });
 
+test('list counts a shared copy once, and needs neither server', async () => {
+  const tools = [{ name: 'empty', description: 'Deletes all.', sql: 'DELETE FROM note' }];
+  const { file, folder, server, ask } = await openOnPostgres({ tools }, 'CREATE TABLE note (n int)');
+  server.reply({ text: 'One.' }, { text: 'Two.' });
+  const [first, second] = [await ask('First'), await ask('Second')];
+  writeFileSync(file, 'spotter: 1\ndatabase: { urlEnv: NOT_SET }\n');
+  const { conversations, bytes } = (await spotter(folder, ['list', file, '--json'])).json;
+  expect(conversations.map(({ id }) => id)).toEqual([second.branch, first.branch]);
+  const [one, other] = conversations;
+  expect(one.sharedBytes).toBeGreaterThan(1e6);
+  expect(bytes).toBe(one.bytes + other.bytes + one.sharedBytes);
+});
+
 const notes = 'CREATE TABLE note (n int)';
 const toolFor = (sql: string | string[]) => ({ name: 'use', description: 'Uses the notes.', sql });
 

@@ -7,13 +7,16 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  statSync,
   utimesSync,
   writeFileSync,
 } from 'node:fs';
+import { join } from 'node:path';
 import { codeOf, messageOf, UserError, unlessFailing } from '../../../base/errors';
 import { createFile, replaceFile } from '../../../base/files/atomic-file';
+import { sleepSync } from '../../../base/files/busy-files';
 import { ownerOnly } from '../../../base/files/file-modes';
-import { draftOf } from '../../../base/files/leftovers';
+import { draftOf, hasOwnerEnded } from '../../../base/files/leftovers';
 import { t } from '../../../base/l10n';
 import { releaseBytes } from '../files/release-bytes';
 import { smallestDelta } from './smallest-delta';
@@ -29,6 +32,8 @@ import {
   piecesOf,
   wholeFile,
 } from './stored-snapshot';
+
+const [pollMs, cleanUpWaitMs] = [10, 10_000];
 
 /** Database snapshots, each named by its SHA-256, so that conversations share them and damage shows. */
 export class SnapshotFolder {
@@ -107,12 +112,17 @@ export class SnapshotFolder {
 
   /**
    * Clean-up marks what it means to delete, and then looks once more for what needs it. So either it sees what was just
-   * written, or this sees its mark or the gap.
+   * written, or this sees its mark, waits for it, and then finds what is left.
    */
   private willStay(chain: Chain): boolean {
-    const names = readdirSync(this.folder);
-    const isMarked = (snapshot: string): boolean => names.some((name) => name.startsWith(`${snapshot}.going.`));
-    return chain.every(({ snapshot, path }) => !isMarked(snapshot) && existsSync(path));
+    const isLiveMark = (name: string): boolean =>
+      chain.some(({ snapshot }) => name.startsWith(`${snapshot}.going.`)) &&
+      unlessFailing(() => !hasOwnerEnded(name, statSync(join(this.folder, name)))) === true;
+    for (let waited = 0; readdirSync(this.folder).some(isLiveMark); waited += pollMs) {
+      if (waited > cleanUpWaitMs) return false;
+      sleepSync(pollMs);
+    }
+    return chain.every(({ path }) => existsSync(path));
   }
 
   private damageIn(chain: Chain): UserError {
