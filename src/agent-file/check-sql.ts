@@ -118,7 +118,12 @@ export function sqlFlaws(
     const fact = facts[index];
     if (!fact) continue;
     if (fact.error !== undefined)
-      flaws.push({ path, ...explainSqlError(dialect, t`The SQL cannot be prepared`, fact.error, sql, tables) });
+      flaws.push({
+        path,
+        ...explainSqlError(dialect, t`The SQL cannot be prepared`, fact.error, sql, tables),
+        // Nothing in the file can bring the module, so only this tool's calls fail.
+        ...(fact.error.startsWith('no such module') && { warning: true }),
+      });
     else if (role === 'tables' && fact.writes)
       flaws.push({ path, message: t`A rule may only read. Write it without the function that writes.` });
     else if (role !== 'main' && fact.writes)

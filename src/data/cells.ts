@@ -35,9 +35,9 @@ export function userTables(changes: Changes | undefined): TableChanges[] {
   return tables.filter(({ rows }) => rows.length > 0);
 }
 
-/** For a view of the record itself: with secrets hidden, and without the journal, which holds them too. */
+/** For a view of the record itself: with secrets hidden, and without the journal and the storage, which hold them too. */
 export function shownChanges(changes: Changes): Changes {
-  const { journal, ...rest } = changes;
+  const { journal, storage: _storage, ...rest } = changes;
   return { ...rest, tables: (journal ? userTables(changes) : changes.tables).map(withoutSecretCells) };
 }
 
@@ -70,8 +70,9 @@ export function describeChanges(changes: Changes | undefined): string {
 
 /** A phrase for each change that has no rows to count. */
 export function unlistedIn(changes: Changes | undefined): string[] {
-  if (!changes?.snapshot || changes.schema) return [];
-  return changes.unlisted?.map((table) => t`${table} changed (its rows cannot be listed)`) ?? [t`the database changed`];
+  if (!changes || changes.schema) return [];
+  const phrases = changes.unlisted?.map((table) => t`${table} changed (its rows cannot be listed)`);
+  return phrases ?? (changes.snapshot ? [t`the database changed`] : []);
 }
 
 /** A phrase for each kind of change that there was, or one that says that there was none. */

@@ -7,18 +7,22 @@ export function mergeChanges(list: Changes[]): Changes | undefined {
   const schema = list.flatMap((changes) => changes.schema ?? []);
   const unlisted = [...new Set(list.flatMap((changes) => changes.unlisted ?? []))];
   const merged: Changes = { tables, ...(schema.length > 0 && { schema }), ...(unlisted.length > 0 && { unlisted }) };
+  const storage = mergeTables(list.flatMap((changes) => changes.storage ?? []));
+  if (storage.length > 0) merged.storage = storage;
   const journals = list.flatMap(({ journal }) => journal ?? []);
   if (journals.length > 0) merged.journal = joinJournals(journals);
   const lastSnapshot = list.findLastIndex(({ snapshot }) => snapshot !== undefined);
   const snapshot = list[lastSnapshot]?.snapshot;
-  if (snapshot === undefined) return tables.length > 0 || schema.length > 0 ? merged : undefined;
+  if (snapshot === undefined) return tables.length + schema.length + storage.length > 0 ? merged : undefined;
   const afterSnapshot = mergeTables(list.slice(lastSnapshot).flatMap(rowsToReplay));
   return afterSnapshot.length > 0 ? { ...merged, snapshot, afterSnapshot } : { ...merged, snapshot };
 }
 
 /** The rows that take the data to the end of a step: from its snapshot if it has one, or else from the step before. */
 export function rowsToReplay(changes: Changes): TableChanges[] {
-  return changes.snapshot === undefined ? changes.tables : (changes.afterSnapshot ?? []);
+  const { snapshot, afterSnapshot = [], tables, storage } = changes;
+  if (snapshot !== undefined) return afterSnapshot;
+  return storage ? [...tables, ...storage] : tables;
 }
 
 export function invert(changes: TableChanges): TableChanges {

@@ -1,3 +1,4 @@
+import { own } from '../base/json';
 import { isKeyName, isSecretName } from '../base/secret-values';
 import { hiddenMark } from '../base/secrets';
 import type { Cell } from '../core/log/rows';
@@ -17,7 +18,15 @@ export function secretColumns(tables: TableInfo[]): HiddenColumns {
     });
     return kind !== 'view' && secret.length > 0 ? [[table, secret.map(({ name }) => name)]] : [];
   });
-  return Object.fromEntries(entries);
+  const named = Object.fromEntries(entries);
+  // A search index can hold a secret under another name, and its vocabulary holds the words.
+  const derived = tables
+    .filter(
+      ({ name, madeFrom }) =>
+        !own(named, name) && madeFrom?.some(({ table, column }) => own(named, table)?.includes(column)),
+    )
+    .map(({ name, columns }) => [name, columns.map((column) => column.name)]);
+  return { ...named, ...Object.fromEntries(derived) };
 }
 
 /** Hides these columns in the rows that a value holds as JSON, at any depth. */

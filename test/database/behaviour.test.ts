@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { SqliteEngine } from '../../src/data/sqlite/engine';
 import { loadNodeSqlite } from '../../src/data/sqlite/files/live-file';
 import { testBehaviour } from '../engines/behaviour';
+import { testDisabledTools } from '../engines/disabled';
 import type { EngineKit } from '../engines/kit';
 import { testRewind } from '../engines/rewind-property';
 import { testSigningIn } from '../engines/signing-in';
@@ -40,6 +41,7 @@ testSigningIn(kit, async (entry, script) => {
   const agent = await openWith(entry, script);
   return { ...agent, sql: sqlOn(join(agent.folder, 'test.db')) };
 });
+testDisabledTools(kit, openWith);
 testRewind(kit, {
   schemas,
   jobs,

@@ -148,9 +148,9 @@ describe('with node:sqlite', () => {
     },
   );
 
-  test('a file with FTS5 gives rows for its other tables, and a snapshot once the index is written', async () => {
+  test('a file with FTS4 gives rows for its other tables, and a snapshot once the index is written', async () => {
     const source = sourceWith(schema);
-    meddle(source, 'CREATE VIRTUAL TABLE search USING fts5(a)');
+    meddle(source, 'CREATE VIRTUAL TABLE search USING fts4(a)');
     const file = await saved(await stateOf(source));
     meddle(file, 'INSERT INTO t VALUES (2)');
     expect(await file.changes()).toEqual({ tables: [expect.objectContaining({ table: 't' })] });

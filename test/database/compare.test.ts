@@ -165,12 +165,12 @@ test('a virtual table is compared by its rows, and an agent with no database has
 });
 
 test('a table that sql.js cannot read is named, and the others are compared', async () => {
-  const fts5 = `PRAGMA writable_schema = ON; INSERT INTO sqlite_schema VALUES ('table', 'docs', 'docs', 0, 'CREATE VIRTUAL TABLE docs USING fts5(body)')`;
+  const vec0 = `PRAGMA writable_schema = ON; INSERT INTO sqlite_schema VALUES ('table', 'docs', 'docs', 0, 'CREATE VIRTUAL TABLE docs USING vec0(body)')`;
   expect(
-    await database.compare(await startWith(people + fts5), await startWith(people + add('a') + fts5)),
+    await database.compare(await startWith(people + vec0), await startWith(people + add('a') + vec0)),
   ).toMatchObject({
     tables: [{ table: 'people', onlySecond: 1 }],
-    notCompared: [{ table: 'docs', reason: expect.stringContaining('FTS5') }],
+    notCompared: [{ table: 'docs', reason: expect.stringContaining('vec0') }],
   });
 });
 

@@ -102,10 +102,10 @@ test('a virtual table written through a trigger goes back too', async () => {
 
 test('a table whose module is missing says so, and the other tables work', async () => {
   const start = await startWith(`
-    CREATE TABLE t(a); CREATE TABLE search_data(a); PRAGMA writable_schema = ON;
-    INSERT INTO sqlite_schema VALUES ('table', 'search', 'search', 0, 'CREATE VIRTUAL TABLE search USING fts5(a)')`);
-  expect(await run(start, 'SELECT * FROM search')).toMatchObject({ message: expect.stringContaining('has no fts5') });
-  await expect(database.page(start, 'search', 0, 1)).rejects.toThrow('has no fts5');
+    CREATE TABLE t(a); PRAGMA writable_schema = ON;
+    INSERT INTO sqlite_schema VALUES ('table', 'search', 'search', 0, 'CREATE VIRTUAL TABLE search USING vec0(a)')`);
+  expect(await run(start, 'SELECT * FROM search')).toMatchObject({ message: expect.stringContaining('has no vec0') });
+  await expect(database.page(start, 'search', 0, 1)).rejects.toThrow('has no vec0');
   expect((await database.tables(start)).map(({ name, kind }) => `${kind} ${name}`)).toEqual([
     'virtual search',
     'table t',

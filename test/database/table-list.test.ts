@@ -14,7 +14,7 @@ const foreign = `
   PRAGMA writable_schema = ON;
   UPDATE sqlite_schema SET sql = replace(replace(sql, 'NOCASE', 'spanish'), 'abs(', 'mine(');
   INSERT INTO sqlite_schema SELECT 'table', column1, column1, 0, format('CREATE VIRTUAL TABLE %s USING %s(a, b, c)', column1, column2)
-  FROM (VALUES ('search', 'fts5'), ('places', 'rtree'), ('vectors', 'vec0'));`;
+  FROM (VALUES ('search', 'vec0'), ('places', 'VirtualSpatialIndex'));`;
 
 async function tablesOf(script: string) {
   const source = sourceWith(script);
@@ -31,11 +31,10 @@ test('tables that sql.js cannot use are named, with the reason', async () => {
   expect(Object.fromEntries(verdicts)).toEqual({
     checked: expect.stringMatching(/^write: on INSERT, UPDATE, .* the function mine,/),
     computed: expect.stringMatching(/^read: it needs the function mine,/),
-    note: "write: on UPDATE, a trigger needs FTS5, which Spotter's SQLite lacks",
-    places: expect.stringMatching(/^read: it needs R-tree/),
-    search: expect.stringMatching(/^read: it needs FTS5/),
+    note: "write: on UPDATE, a trigger needs the module vec0, which Spotter's SQLite lacks",
+    places: expect.stringMatching(/^read: it needs the module VirtualSpatialIndex/),
+    search: expect.stringMatching(/^read: it needs the module vec0/),
     sorted: expect.stringMatching(/the collation spanish/),
-    vectors: expect.stringMatching(/^read: it needs the module vec0/),
   });
 });
 

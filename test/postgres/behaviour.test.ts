@@ -1,6 +1,7 @@
 import pg from 'pg';
 import { afterAll, expect, test } from 'vitest';
 import { testBehaviour } from '../engines/behaviour';
+import { testDisabledTools } from '../engines/disabled';
 import type { EngineKit } from '../engines/kit';
 import { testRewind } from '../engines/rewind-property';
 import { testSigningIn, turnOf } from '../engines/signing-in';
@@ -63,6 +64,7 @@ test('a set uuid or numeric finds its own row again', async () => {
   server.reply(...turnOf('enter', 'who'));
   expect(resultTexts(await ask('Who?')).at(-1)).toBe('Exact');
 });
+testDisabledTools(kit, openOnPostgres);
 testRewind(kit, {
   schemas,
   jobs,

@@ -32,7 +32,7 @@ export function branchObstacle(log: Conversation, branch: string, { database }: 
 
 export function applyObstacle(log: Conversation, branch: string, agent: Agent): string | undefined {
   return unappliedOf(log.tree, branch).changes?.snapshot
-    ? t`This branch changes the schema or a virtual table, so it cannot be applied. Save it as a new database file instead.`
+    ? t`This branch changes the schema or an FTS3 or FTS4 table, so it cannot be applied. Save it as a new database file instead.`
     : branchObstacle(log, branch, agent);
 }
 

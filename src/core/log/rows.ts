@@ -91,9 +91,11 @@ export const Changes = v.object({
   /** Includes the engine's own tables, which views leave out. */
   tables: v.array(TableChanges),
   journal: v.optional(Journal),
-  /** For what rows cannot replay (schema changes, virtual tables): the snapshot of the database after the step. */
+  /** The rows of the tables in which SQLite's virtual tables keep their data. They are replayed, and never shown. */
+  storage: v.optional(v.array(TableChanges)),
+  /** For what rows cannot replay, such as a change of schema: the snapshot of the database after the step. */
   snapshot: optionalText,
-  /** The virtual tables that changed, whose rows are not listed. */
+  /** The tables that changed and whose rows cannot be listed, such as a search index that holds no text. */
   unlisted: v.optional(texts),
   /** Only in merged steps: the rows that changed after `snapshot` was taken. `tables` lists them too. */
   afterSnapshot: v.optional(v.array(TableChanges)),

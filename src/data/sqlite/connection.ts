@@ -2,7 +2,7 @@ import type { BindParams } from 'sql.js';
 import { messageOf } from '../../base/errors';
 import { t } from '../../base/l10n';
 import type { Cell } from '../../core/log/rows';
-import type { Database, SqliteBuild, Statement } from './builds/build';
+import { type Database, isOnlyInOfficialBuild, type Session, type SqliteBuild, type Statement } from './builds/build';
 import { bindable, readRow } from './values';
 
 const cachedStatements = 200;
@@ -13,10 +13,16 @@ export interface SqlConnection {
   all<Row extends Cell[] = Cell[]>(sql: string, values?: Cell[]): Row[];
 }
 
+export interface SessionConnection extends SqlConnection {
+  /** Records the writes to a table. The result gives them as a changeset, once, before the transaction ends. */
+  startSession(table: string): () => Uint8Array;
+}
+
 /** A database in memory, whose values go in and come out as cells. */
-export class Connection implements SqlConnection {
+export class Connection implements SessionConnection {
   private readonly database: Database;
   private readonly statements = new Map<string, Statement>();
+  private readonly sessions = new Set<Session>();
 
   /** Takes `bytes` over: writes change them in place. */
   constructor(
@@ -29,6 +35,11 @@ export class Connection implements SqlConnection {
   /** Its name in the file system that the connections of its build share. */
   get file(): string {
     return String(this.all("SELECT file FROM pragma_database_list WHERE name = 'main'")[0]?.[0]);
+  }
+
+  /** A build without UTF-16 has no such pragma. */
+  get encoding(): string {
+    return String(this.all('PRAGMA encoding')[0]?.[0] ?? 'UTF-8');
   }
 
   /** Runs SQL that may hold several statements, and ignores their rows. */
@@ -73,6 +84,13 @@ export class Connection implements SqlConnection {
     }
   }
 
+  startSession(table: string): () => Uint8Array {
+    const session = this.database.createSession?.(table);
+    if (!session) throw new Error('This build of SQLite has no sessions.');
+    this.sessions.add(session);
+    return () => session.changeset();
+  }
+
   /** SQLite's `changes()`. */
   lastChanged(): number {
     return this.database.getRowsModified();
@@ -80,6 +98,7 @@ export class Connection implements SqlConnection {
 
   /** Also works when no transaction is open, as after ON CONFLICT ROLLBACK. */
   rollBack(): void {
+    this.endSessions();
     this.exec('SAVEPOINT ensure_open; ROLLBACK');
   }
 
@@ -88,7 +107,13 @@ export class Connection implements SqlConnection {
   }
 
   close(): void {
+    this.endSessions();
     this.database.close();
+  }
+
+  private endSessions(): void {
+    for (const session of this.sessions) session.close();
+    this.sessions.clear();
   }
 
   private cached(sql: string): Statement {
@@ -104,10 +129,12 @@ export class Connection implements SqlConnection {
   }
 }
 
-/** SQLite's own message, and what it means when the cause is something that sql.js lacks. */
+/** SQLite's own message, and what it means when the cause is a missing module. */
 export function sqliteErrorText(error: unknown): string {
   const message = messageOf(error);
   const module = /no such module: (\S+)/.exec(message)?.[1];
   if (!module) return message;
-  return t`${message}. Spotter's SQLite has no ${module}, so it cannot use such a table or fire a trigger that does. Use ordinary or FTS4 tables.`;
+  return isOnlyInOfficialBuild(module)
+    ? t`${message}. Spotter cannot use ${module} in a database that has FTS3 or FTS4 tables, or UTF-16 text. Move those to FTS5 and UTF-8.`
+    : t`${message}. Spotter's SQLite has no ${module}, so it cannot use such a table or fire a trigger that does. Use ordinary, FTS5 or R-tree tables.`;
 }

@@ -120,7 +120,7 @@ export class SqliteEngine implements Engine {
   async apply(source: FileSource, plan: ApplyPlan): Promise<ApplyOutcome> {
     if (plan.steps.some(({ changes }) => changes?.snapshot !== undefined || changes?.schema?.length)) {
       throw new UserError(
-        t`This branch changes the schema or a virtual table, and only row changes can be applied to ${source.path}. Save the branch as a new database file instead.`,
+        t`This branch changes the schema or an FTS3 or FTS4 table, and only row changes can be applied to ${source.path}. Save the branch as a new database file instead.`,
       );
     }
     try {
@@ -204,10 +204,14 @@ export class SqliteEngine implements Engine {
 
   compare(first: DataState, second: DataState, signal?: AbortSignal): Promise<DataDifference> {
     const [one, other] = [fromLastSnapshot(first), fromLastSnapshot(second)];
-    const shared = one.snapshot === other.snapshot ? sharedLength(stepsOf(one), stepsOf(other)) : 0;
+    // States of one snapshot are compared by their changes alone, and no database is made of them.
+    const isOneSnapshot = one.snapshot === other.snapshot;
+    const shared = isOneSnapshot ? sharedLength(stepsOf(one), stepsOf(other)) : 0;
     const replayed = ({ snapshot, writes }: DataState): SnapshotWithChanges => ({
       snapshot,
-      changes: writes.slice(shared).flatMap(({ changes }) => rowsToReplay(changes)),
+      changes: writes
+        .slice(shared)
+        .flatMap(({ changes }) => rowsToReplay(isOneSnapshot ? { ...changes, storage: undefined } : changes)),
     });
     return explainTimeout(
       this.compareWorker.ask('compare', [replayed(one), replayed(other)], { seconds: fileSeconds, signal }),

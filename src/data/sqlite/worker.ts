@@ -7,6 +7,7 @@ import { serveProcess, serveThread } from '../../base/workers/server';
 import type { TableChanges } from '../../core/log/rows';
 import type { FileSource } from '../../core/ports/database-source';
 import type { Reach, SetupOptions, SqlJob } from '../../core/ports/engine';
+import { rowsToReplay } from '../merge-changes';
 import { applyApi } from './apply/apply-to-file';
 import { Builds } from './builds/builds';
 import { compareStates, type SnapshotWithChanges } from './compare/compare-states';
@@ -89,7 +90,7 @@ async function createHandlers({ dist, snapshotFolder }: WorkerSettings) {
         const run = new JobRun(copy, job);
         const outcome = withFixedClock(job.now, () => run.execute());
         if (outcome.kind === 'needs-snapshot') unfinished = run;
-        lastJob = outcome.kind === 'done' ? outcome.changes?.tables : undefined;
+        lastJob = outcome.kind === 'done' ? outcome.changes && rowsToReplay(outcome.changes) : undefined;
         return toJsonText(outcome);
       }),
     finishWithSnapshot: () =>

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { t } from '../../../base/l10n';
-import type { TableChanges } from '../../../core/log/rows';
+import type { Changes } from '../../../core/log/rows';
 import type { ApplyPlan, ApplyStep } from '../../../core/ports/engine';
 import { mergeChanges } from '../../merge-changes';
 import { quoteIdentifier } from '../../sql/tokens';
 import { requireNodeSqlite } from '../files/live-file';
-import { diffSchemas, isInternal, readSchema, readStorageTables } from '../schema/schema';
+import { diffSchemas, isInternal, readSchema } from '../schema/schema';
+import { readStorageTables } from '../schema/virtual-tables';
 import type { SnapshotFolder } from '../snapshots/snapshot-folder';
 import { type DryRun, dryRunStep } from './dry-run';
 import { LiveConnection } from './live-connection';
@@ -33,7 +34,7 @@ export class Baseline {
     const dryRunOnCopy = this.dryRunnerOn(copy);
     for (const step of this.plan.steps) {
       this.steps.push({ step, expected: dryRunOnCopy(step) });
-      if (step !== this.plan.steps.at(-1)) commitRows(copy, step.changes?.tables ?? []);
+      if (step !== this.plan.steps.at(-1)) commitRows(copy, step.changes);
     }
     return this;
   }
@@ -55,7 +56,7 @@ export class Baseline {
     const copy = new LiveConnection(requireNodeSqlite(), file);
     this.copies.set(file, copy);
     copy.exec('PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF');
-    commitRows(copy, mergeChanges(writes.map(({ changes }) => changes))?.tables ?? []);
+    commitRows(copy, mergeChanges(writes.map(({ changes }) => changes)));
     return [file, copy];
   }
 
@@ -88,8 +89,8 @@ export class Baseline {
 }
 
 /** Rows that break the copy's rules break the file's too, and are reported there. */
-function commitRows(copy: LiveConnection, tables: TableChanges[]): void {
+function commitRows(copy: LiveConnection, changes: Changes = { tables: [] }): void {
   copy.beginWriting();
-  writeRows(copy, tables, false);
+  writeRows(copy, changes, false);
   copy.exec('COMMIT');
 }

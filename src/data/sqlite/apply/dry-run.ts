@@ -6,9 +6,11 @@ import type { Rule } from '../../../core/log/setup';
 import type { ApplyStep } from '../../../core/ports/engine';
 import { Capture, compareWith } from '../copy/capture';
 import { resetCounters } from '../copy/counters';
-import { tablesWrittenBy } from '../copy/statement-plan';
+import { type Instruction, tablesWrittenBy } from '../copy/statement-plan';
 import { parseStatement } from '../copy/statement-rules';
+import { changesOf } from '../copy/step-changes';
 import { isInternal } from '../schema/schema';
+import { readVirtualTables } from '../schema/virtual-tables';
 import type { LiveConnection } from './live-connection';
 import { type Parent, parentsOf } from './parents';
 
@@ -27,6 +29,7 @@ export interface DryRun {
   refusedBy?: Rule;
   results: StatementDigest[];
   tables: TableChanges[];
+  storage: TableChanges[];
   parents: Parent[];
 }
 
@@ -39,19 +42,19 @@ export function dryRunStep(live: LiveConnection, step: ApplyStep): DryRun {
   const statements = (step.statements ?? []).filter(isSafeToRun);
   // Ahead of them all, since even EXPLAIN would disturb changes().
   for (const statement of new Map(statements.map((each) => [each.sql, each])).values())
-    for (const table of tablesWritten(live, statement)) capture.watch(table);
+    watchWritten(capture, live, statement);
   const refusedBy = step.authorize?.find((rule) => !tryStatement(live, rule).foundRow);
   const results: StatementDigest[] = [];
   for (const statement of refusedBy ? [] : statements) {
     const { sql, orElse } = statement;
     const { result, foundRow } = tryStatement(live, statement);
     results.push(orElse && !foundRow && !result.error ? { sql, error: orElse, isStopped: true } : result);
-    if (!live.isInTransaction) return { refusedBy, results, tables: [], parents };
+    if (!live.isInTransaction) return { refusedBy, results, tables: [], storage: [], parents };
   }
   const written = capture.readWritten();
   live.exec('ROLLBACK TO dry_run; RELEASE dry_run');
-  const tables = compareWith(live, written).filter(({ table }) => !isInternal(table));
-  return { refusedBy, results, tables, parents };
+  const { tables = [], storage = [] } = changesOf(live, compareWith(live, written)) ?? {};
+  return { refusedBy, results, tables: tables.filter(({ table }) => !isInternal(table)), storage, parents };
 }
 
 /** Code with a connection of its own also begins transactions and sets pragmas, which must not reach the user's file. */
@@ -63,13 +66,17 @@ function isSafeToRun({ sql }: Statement): boolean {
   }
 }
 
-function tablesWritten(live: LiveConnection, { sql, parameters }: Statement): string[] {
+function watchWritten(capture: Capture, live: LiveConnection, statement: Statement): void {
+  const program = programOf(live, statement);
+  for (const table of tablesWrittenBy(live, program)) capture.watch(table);
+  if (program.some(({ opcode }) => opcode === 'VUpdate'))
+    for (const table of readVirtualTables(live)) capture.watchVirtual(table);
+}
+
+function programOf(live: LiveConnection, { sql, parameters }: Statement): Instruction[] {
   try {
     const program = live.run({ sql: `EXPLAIN ${sql}`, parameters }) as [number, string, number, number, number][];
-    return tablesWrittenBy(
-      live,
-      program.map(([, opcode, p1, p2, p3]) => ({ opcode, p1, p2, p3 })),
-    );
+    return program.map(([, opcode, p1, p2, p3]) => ({ opcode, p1, p2, p3 }));
   } catch {
     // Running it reports the cause.
     return [];

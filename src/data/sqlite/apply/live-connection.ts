@@ -1,7 +1,7 @@
 import type { DatabaseSync, StatementSync } from 'node:sqlite';
 import type { Statement } from '../../../core/log/calls';
 import type { Cell } from '../../../core/log/rows';
-import type { SqlConnection } from '../connection';
+import type { SessionConnection } from '../connection';
 import { bindParameters } from '../copy/statement-run';
 import type { NodeSqlite } from '../files/live-file';
 import { holdClock } from '../native-clock';
@@ -20,7 +20,7 @@ export function resultCodeOf(error: unknown): number | undefined {
 }
 
 /** The user's own file, or a copy of the branch, through real SQLite, with values going in and coming out as cells. */
-export class LiveConnection implements SqlConnection {
+export class LiveConnection implements SessionConnection {
   private readonly database: DatabaseSync;
   private readonly statements = new Map<string, StatementSync>();
   private encoding?: string;
@@ -63,6 +63,15 @@ export class LiveConnection implements SqlConnection {
     return rows.map(
       (row) => row.map((value) => (typeof value === 'string' ? this.decode(value) : cellOf(value))) as Row,
     );
+  }
+
+  startSession(table: string): () => Uint8Array {
+    const session = this.database.createSession({ table });
+    return () => {
+      const changeset = session.changeset();
+      session.close();
+      return changeset;
+    };
   }
 
   /** A tool's own statement. */

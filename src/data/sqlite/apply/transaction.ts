@@ -6,6 +6,7 @@ import type { Baseline } from './baseline';
 import type { CommitRecord } from './commit-record';
 import { findDifferences, findRefusals, isReproduced } from './differences';
 import type { DryRun } from './dry-run';
+import { rowWritesOf } from './index-writes';
 import type { LiveConnection } from './live-connection';
 import { replacedParents } from './parents';
 import type { TableEdit } from './table-edit';
@@ -55,7 +56,7 @@ function writeStep(
 ): Conflict[] {
   const refused = findRefusals(step, expected, actual);
   if (!live.isInTransaction) return refused.length > 0 ? refused : [stepConflict(t`rolls the whole transaction back`)];
-  const inRows = writeRows(live, step.changes?.tables ?? [], foreignKeys);
+  const inRows = writeRows(live, rowWritesOf(live, step, expected, actual), foreignKeys);
   // A constraint or a missing table shows in the rows too, and there it names one.
   const isConstraint = actual.results.some(({ error = '' }) => /constraint failed|^no such/.test(error));
   if (inRows.length + refused.length > 0) return isConstraint && inRows.length > 0 ? inRows : [...refused, ...inRows];

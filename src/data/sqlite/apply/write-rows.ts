@@ -1,9 +1,12 @@
 import { t } from '../../../base/l10n';
-import type { TableChanges } from '../../../core/log/rows';
+import type { Changes, TableChanges } from '../../../core/log/rows';
 import type { Conflict } from '../../../core/ports/engine';
+import { stepConflict } from '../../apply/conflicts';
+import { quoteIdentifier } from '../../sql/tokens';
 import { withoutTriggers } from '../copy/replay';
 import { isInternal, sequenceTable } from '../schema/schema';
-import { readShape } from '../schema/table-shape';
+import { readAnyShape, readShape } from '../schema/table-shape';
+import { flushIndexes, readVirtualTables, reopenIndexes, type VirtualTable } from '../schema/virtual-tables';
 import { identityOf } from '../values';
 import { watchForeignKeys } from './dangling-keys';
 import { keepingIndexesCurrent } from './index-triggers';
@@ -11,6 +14,12 @@ import type { LiveConnection } from './live-connection';
 import { LiveTable } from './live-table';
 import { TableEdit } from './table-edit';
 import { withoutForeignKeys } from './without-keys';
+
+/** Triggers keep any virtual table that has no share in these. */
+export interface RowWrites extends Pick<Changes, 'tables' | 'storage'> {
+  /** Search indexes to make again from their tables. */
+  rebuilt?: string[];
+}
 
 /** `conflicts` are the tables that can no longer take their rows. */
 export function planEdits(live: LiveConnection, tables: TableChanges[]): { edits: TableEdit[]; conflicts: Conflict[] } {
@@ -22,8 +31,17 @@ export function planEdits(live: LiveConnection, tables: TableChanges[]): { edits
 }
 
 /** Writes exactly these rows, which already hold what triggers did. After a conflict the transaction must be rolled back. */
-export function writeRows(live: LiveConnection, tables: TableChanges[], foreignKeys: boolean): Conflict[] {
-  const { edits, conflicts: tableConflicts } = planEdits(live, tables);
+export function writeRows(
+  live: LiveConnection,
+  { tables, storage = [], rebuilt = [] }: RowWrites,
+  foreignKeys: boolean,
+): Conflict[] {
+  const stored = readVirtualTables(live).filter((index) => storage.some(({ table }) => index.storage.includes(table)));
+  const written = [...stored.map(({ name }) => name), ...rebuilt];
+  const { edits, conflicts: tableConflicts } = planEdits(
+    live,
+    tables.filter(({ table }) => !written.includes(table)),
+  );
   if (tableConflicts.length > 0) return tableConflicts;
   const stale = edits.flatMap((edit) => edit.locate());
   const findDangling = foreignKeys && stale.length === 0 ? watchForeignKeys(live, edits) : undefined;
@@ -33,8 +51,13 @@ export function writeRows(live: LiveConnection, tables: TableChanges[], foreignK
   const write = (): Conflict[] => edits.flatMap((edit) => edit.write());
   const conflicts = [
     ...stale,
-    ...keepingIndexesCurrent(live, names, () => withoutTriggers(live, names, () => withoutForeignKeys(live, write))),
+    ...keepingIndexesCurrent(live, names, [...written, ...names], () =>
+      withoutTriggers(live, names, () => withoutForeignKeys(live, write)),
+    ),
+    ...stored.flatMap((index) => writeStorage(live, index, storage)),
   ];
+  for (const name of rebuilt.map(quoteIdentifier)) live.exec(`INSERT INTO main.${name}(${name}) VALUES ('rebuild')`);
+  flushIndexes(live);
   // A row whose id changed is written by an INSERT, which moves a counter that the tool's UPDATE did not.
   for (const counter of counters ?? [])
     live.all(`UPDATE main.${sequenceTable} SET seq = ?1 WHERE name = ?2 AND seq > ?1`, counter);
@@ -42,8 +65,18 @@ export function writeRows(live: LiveConnection, tables: TableChanges[], foreignK
   return conflicts.length > 0 ? conflicts : (findDangling?.() ?? []);
 }
 
+function writeStorage(live: LiveConnection, index: VirtualTable, storage: TableChanges[]): Conflict[] {
+  const { edits, conflicts } = planEdits(
+    live,
+    storage.filter(({ table }) => index.storage.includes(table)),
+  );
+  const fits = [...conflicts, ...edits.flatMap((edit) => [...edit.locate(), ...edit.write()])].length === 0;
+  reopenIndexes(live);
+  return fits ? [] : [stepConflict(t`ran SQL that cannot be checked, and ${index.name} has changed since`)];
+}
+
 function planEdit(live: LiveConnection, { table, columns, rows }: TableChanges): TableEdit | Conflict {
-  const shape = readShape(live, table);
+  const shape = readAnyShape(live, table);
   if (!shape) return { table, columns, reason: t`is in a table that another program has dropped or renamed` };
   const liveTable = new LiveTable(live, shape);
   if (identityOf(liveTable.columns) === identityOf(columns)) return new TableEdit(liveTable, rows);

@@ -4,10 +4,9 @@ import initSqlJs from 'sql.js';
 import { nameOf } from '../../sql/tokens';
 import { Connection } from '../connection';
 import { tokenize } from '../dialect/tokenizer';
-import type { SqliteBuild } from './build';
+import { isOnlyInOfficialBuild, type SqliteBuild } from './build';
 import type * as Bundle from './official-build';
 
-const onlyOfficial = /^(fts5|fts5vocab|rtree|rtree_i32)$/;
 const onlySqlJs = /^(fts3|fts4|fts4aux|fts3tokenize)$/;
 
 /** sql.js lacks FTS5 and R-tree. SQLite's own build has them, but lacks FTS3, FTS4 and UTF-16. */
@@ -29,7 +28,7 @@ export class Builds {
   async choose(bytes: Uint8Array | undefined, statements: string[] = []): Promise<SqliteBuild> {
     const { definitions, isUtf16 } = this.look(bytes);
     const modules = [...definitions, ...statements].flatMap(modulesIn);
-    if (isUtf16 || modules.some((name) => onlySqlJs.test(name)) || !modules.some((name) => onlyOfficial.test(name)))
+    if (isUtf16 || modules.some((name) => onlySqlJs.test(name)) || !modules.some(isOnlyInOfficialBuild))
       return this.sqlJs;
     const file = resolve(this.dist, 'sqlite3.js');
     this.official ??= (createRequire(file)(file) as typeof Bundle).loadOfficialBuild(join(this.dist, 'sqlite3.wasm'));
@@ -43,7 +42,7 @@ export class Builds {
         definitions: connection
           .all<[string]>("SELECT sql FROM sqlite_schema WHERE type = 'table' AND NOT rootpage")
           .flat(),
-        isUtf16: connection.all('PRAGMA encoding')[0]?.[0] !== 'UTF-8',
+        isUtf16: connection.encoding !== 'UTF-8',
       };
     } catch {
       // Whoever reads the database reports the damage.

@@ -1,12 +1,6 @@
 import init, { type Sqlite3Static } from '@sqlite.org/sqlite-wasm';
-import type { BindParams, SqlValue } from 'sql.js';
-import type { Bindable } from '../values';
-import type { Database, SqliteBuild, Statement } from './build';
-
-type Check = (resultCode: number) => void;
-
-/** The others, such as sqlite_dbpage, read a file's raw pages, past any view that hides a column. */
-const keptModules = ['fts5', 'fts5vocab', 'rtree', 'rtree_i32'];
+import { type Database, officialModules, type Session, type SqliteBuild, type Statement } from './build';
+import { type Check, OfficialStatement } from './official-statement';
 
 /** SQLite's own WebAssembly build, made to behave as sql.js does. */
 export async function loadOfficialBuild(wasmFile: string): Promise<SqliteBuild> {
@@ -14,6 +8,18 @@ export async function loadOfficialBuild(wasmFile: string): Promise<SqliteBuild> 
   const { capi, wasm } = sqlite;
   const unlink = wasm.xWrap('sqlite3__wasm_vfs_unlink', 'int', ['sqlite3_vfs*', 'string']);
   let opened = 0;
+
+  /** What a C function leaves at the address that it is given. */
+  function pointerFrom(call: (out: number) => void): number {
+    const stack = wasm.pstack.pointer;
+    try {
+      const out = wasm.pstack.allocPtr();
+      call(out);
+      return wasm.peekPtr(out);
+    } finally {
+      wasm.pstack.restore(stack);
+    }
+  }
 
   class OfficialDatabase implements Database {
     private readonly file = `/database-${opened++}`;
@@ -28,8 +34,9 @@ export async function loadOfficialBuild(wasmFile: string): Promise<SqliteBuild> 
       this.handle = new sqlite.oo1.DB(this.file, 'c', 'unix');
       capi.sqlite3_db_config(this.handle, capi.SQLITE_DBCONFIG_DQS_DDL, 1, 0);
       capi.sqlite3_db_config(this.handle, capi.SQLITE_DBCONFIG_DQS_DML, 1, 0);
+      // The others, such as sqlite_dbpage, read a file's raw pages, past any view that hides a column.
       const scope = wasm.scopedAllocPush();
-      capi.sqlite3_drop_modules(this.handle, wasm.scopedAllocMainArgv(keptModules));
+      capi.sqlite3_drop_modules(this.handle, wasm.scopedAllocMainArgv(officialModules));
       wasm.scopedAllocPop(scope);
       if (!bytes?.length) this.run('PRAGMA page_size = 4096');
     }
@@ -39,16 +46,25 @@ export async function loadOfficialBuild(wasmFile: string): Promise<SqliteBuild> 
     }
 
     prepare(sql: string): Statement {
-      const stack = wasm.pstack.pointer;
-      try {
-        const out = wasm.pstack.allocPtr();
-        this.check(capi.sqlite3_prepare_v3(this.handle, sql, -1, 0, out, null));
-        const statement = new OfficialStatement(sqlite, wasm.peekPtr(out), this.check, this.statements);
-        this.statements.add(statement);
-        return statement;
-      } finally {
-        wasm.pstack.restore(stack);
-      }
+      const pointer = pointerFrom((out) => this.check(capi.sqlite3_prepare_v3(this.handle, sql, -1, 0, out, null)));
+      const statement = new OfficialStatement(sqlite, pointer, this.check, this.statements);
+      this.statements.add(statement);
+      return statement;
+    }
+
+    createSession(table: string): Session {
+      const session = pointerFrom((out) => this.check(capi.sqlite3session_create(this.handle, 'main', out)));
+      this.check(capi.sqlite3session_attach(session, table));
+      const changeset = (): Uint8Array => {
+        let start = 0;
+        const length = pointerFrom((size) => {
+          start = pointerFrom((out) => this.check(capi.sqlite3session_changeset(session, size, out)));
+        });
+        const bytes = wasm.heap8u().slice(start, start + length);
+        capi.sqlite3_free(start);
+        return bytes;
+      };
+      return { changeset, close: () => capi.sqlite3session_delete(session) };
     }
 
     getRowsModified(): number {
@@ -72,78 +88,4 @@ export async function loadOfficialBuild(wasmFile: string): Promise<SqliteBuild> 
     };
   }
   return { Database: OfficialDatabase };
-}
-
-class OfficialStatement implements Statement {
-  constructor(
-    private readonly sqlite: Sqlite3Static,
-    private readonly pointer: number,
-    private readonly check: Check,
-    private readonly open: Set<Statement>,
-  ) {}
-
-  bind(values?: BindParams): boolean {
-    this.reset();
-    for (const [name, value] of Object.entries(values ?? [])) {
-      const at = Array.isArray(values) ? +name + 1 : this.sqlite.capi.sqlite3_bind_parameter_index(this.pointer, name);
-      if (at > 0) this.check(this.bindOne(at, value));
-    }
-    return true;
-  }
-
-  step(): boolean {
-    const { capi } = this.sqlite;
-    const resultCode = capi.sqlite3_step(this.pointer);
-    if (resultCode !== capi.SQLITE_ROW && resultCode !== capi.SQLITE_DONE) this.check(resultCode);
-    return resultCode === capi.SQLITE_ROW;
-  }
-
-  get(values?: BindParams, { useBigInt = false } = {}): SqlValue[] {
-    const { capi } = this.sqlite;
-    if (values && this.bind(values)) this.step();
-    return Array.from({ length: capi.sqlite3_data_count(this.pointer) }, (_, column) => {
-      const type = capi.sqlite3_column_type(this.pointer, column);
-      if (type === capi.SQLITE_NULL) return null;
-      if (type === capi.SQLITE_BLOB) return this.getBlob(column);
-      if (type === capi.SQLITE_TEXT) return capi.sqlite3_column_text(this.pointer, column);
-      const isExact = useBigInt && type === capi.SQLITE_INTEGER;
-      return (isExact ? capi.sqlite3_column_int64 : capi.sqlite3_column_double)(this.pointer, column) as number;
-    });
-  }
-
-  getBlob(column: number): Uint8Array {
-    const { capi, wasm } = this.sqlite;
-    const start = capi.sqlite3_column_blob(this.pointer, column);
-    const length = capi.sqlite3_column_bytes(this.pointer, column);
-    return wasm.heap8u().slice(start, start + length);
-  }
-
-  getColumnNames(): string[] {
-    const { capi } = this.sqlite;
-    const length = capi.sqlite3_column_count(this.pointer);
-    return Array.from({ length }, (_, column) => capi.sqlite3_column_name(this.pointer, column));
-  }
-
-  reset(): void {
-    this.sqlite.capi.sqlite3_reset(this.pointer);
-    this.sqlite.capi.sqlite3_clear_bindings(this.pointer);
-  }
-
-  free(): boolean {
-    if (this.open.delete(this)) this.sqlite.capi.sqlite3_finalize(this.pointer);
-    return true;
-  }
-
-  private bindOne(at: number, value: Bindable): number {
-    const { capi, wasm } = this.sqlite;
-    if (value === null) return capi.sqlite3_bind_null(this.pointer, at);
-    if (typeof value === 'bigint') return capi.sqlite3_bind_int64(this.pointer, at, value);
-    if (typeof value === 'number') return capi.sqlite3_bind_double(this.pointer, at, value);
-    const bytes = typeof value === 'string' ? Buffer.from(value) : value;
-    // One byte more, since a null pointer would bind an empty value as NULL.
-    const start = wasm.alloc(bytes.length + 1);
-    wasm.heap8u().set(bytes, start);
-    const bind = typeof value === 'string' ? capi.sqlite3_bind_text : capi.sqlite3_bind_blob;
-    return bind(this.pointer, at, start, bytes.length, capi.SQLITE_WASM_DEALLOC);
-  }
 }

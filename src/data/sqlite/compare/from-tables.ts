@@ -5,9 +5,10 @@ import { nameByPlace, type RowScan, type TableSources } from '../../compare/matc
 import { quoteIdentifier } from '../../sql/tokens';
 import type { Connection } from '../connection';
 import { attachAsFormer, rowTests } from '../files/file-diff';
-import { diffSchemas, readSchema, readStorageTables } from '../schema/schema';
+import { diffSchemas, readSchema } from '../schema/schema';
 import { listTables } from '../schema/table-list';
 import { readShape } from '../schema/table-shape';
+import { readStorageTables } from '../schema/virtual-tables';
 import { identityOf, readRow } from '../values';
 
 interface Side {
@@ -23,9 +24,7 @@ export function sourcesFromTables(
   const storage = new Set([...readStorageTables(first), ...readStorageTables(second)]);
   const schema = diffSchemas(readSchema(first), readSchema(second)).filter(({ name }) => !storage.has(name));
   const [ones, others] = [tablesOf(first), tablesOf(second)];
-  const canJoin =
-    first.build === second.build &&
-    identityOf(first.all('PRAGMA encoding')[0]) === identityOf(second.all('PRAGMA encoding')[0]);
+  const canJoin = first.build === second.build && first.encoding === second.encoding;
   if (canJoin) attachAsFormer(first, second);
   const sources: TableSources[] = [];
   const notCompared: DataDifference['notCompared'] = [];

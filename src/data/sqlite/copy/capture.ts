@@ -1,9 +1,19 @@
 import type { Cell, RowChange, TableChanges } from '../../../core/log/rows';
 import { isChange, keyIdentity } from '../../merge-changes';
-import type { SqlConnection } from '../connection';
+import type { SessionConnection, SqlConnection } from '../connection';
 import { isInternal, sequenceTable } from '../schema/schema';
-import { type KeyedRow, matching, readShape, selectRows, type TableShape, type UniqueKey } from '../schema/table-shape';
+import {
+  type KeyedRow,
+  matching,
+  readAnyShape,
+  readShape,
+  selectRows,
+  type TableShape,
+  type UniqueKey,
+} from '../schema/table-shape';
+import type { VirtualTable } from '../schema/virtual-tables';
 import { findRows, rowsWith, selectMany } from './row-sets';
+import { StorageLog } from './storage-log';
 
 /** A temporary table that gathers the values that written rows had for one unique key. */
 interface KeyLog {
@@ -32,9 +42,12 @@ export class Capture {
   private readonly logs: KeyLog[] = [];
   private readonly tables = new Set<string>();
   private readonly formerNames = new Map<string, string>();
+  private readonly storage: StorageLog;
   private readonly triggers = new Map<string, string[]>();
 
-  constructor(private readonly connection: SqlConnection) {}
+  constructor(private readonly connection: SessionConnection) {
+    this.storage = new StorageLog(connection);
+  }
 
   /** False when the table's rows cannot be followed. */
   watch(table: string): boolean {
@@ -46,8 +59,15 @@ export class Capture {
     return true;
   }
 
+  /** The same for a virtual table. sql.js, in which FTS3 and FTS4 run, has no sessions. */
+  watchVirtual(table: VirtualTable): boolean {
+    if (table.isFollowed) this.storage.watch(table);
+    return table.isFollowed;
+  }
+
   /** The triggers name columns and indexes, so they are dropped before a change of schema. Their logs stay. */
   unwatchAll(): void {
+    this.storage.collect();
     for (const name of [...this.triggers.values()].flat()) this.connection.exec(`DROP TRIGGER IF EXISTS temp.${name}`);
     this.triggers.clear();
   }
@@ -61,6 +81,16 @@ export class Capture {
 
   /** To be called before the transaction ends. */
   readWritten(): WrittenTable[] {
+    this.storage.collect();
+    const virtual = [...this.storage.keys].flatMap(([formerName, keys]) => {
+      const [shape, touchedKeys] = [readAnyShape(this.connection, formerName), distinct([keys])];
+      if (!shape) return [];
+      return { shape, formerName, touchedKeys, uniqueValues: [], rows: findRows(this.connection, shape, touchedKeys) };
+    });
+    return [...this.readOrdinary(), ...virtual];
+  }
+
+  private readOrdinary(): WrittenTable[] {
     return [...this.tables].flatMap((table) => {
       const shape = readShape(this.connection, table);
       if (!shape) return [];
@@ -136,7 +166,7 @@ export function pairRows(olds: Iterable<KeyedRow>, news: Iterable<KeyedRow>): Ro
 function readOriginalRows(original: SqlConnection, table: WrittenTable): Iterable<KeyedRow> {
   const { shape: newShape, formerName, touchedKeys, uniqueValues } = table;
   // A table that was built under another name and renamed is compared with the one that it replaces.
-  const shape = readShape(original, formerName) ?? readShape(original, newShape.name);
+  const shape = readAnyShape(original, formerName) ?? readShape(original, newShape.name);
   if (!shape || !isSameKey(shape.key, newShape.key)) return [];
   // REPLACE deletes without firing a trigger. But an untouched row that held a unique value which a written row then
   // took can only have been deleted, so looking those values up here finds exactly the rows that were displaced.

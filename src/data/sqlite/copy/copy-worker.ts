@@ -40,7 +40,7 @@ export class CopyWorker {
     const outcome = fromJsonText(await ask('run', job, { seconds }));
     if (outcome.kind === 'needs-snapshot') return ask('finishWithSnapshot', undefined);
     if (outcome.kind !== 'done') return outcome;
-    this.lastJob = outcome.changes?.tables ?? [];
+    this.lastJob = outcome.changes ? rowsToReplay(outcome.changes) : [];
     // After a job that has only read, the next request on the same state needs no move.
     if (job.readOnly && this.applied) this.applied.untouchedIn = this.thread;
     return outcome;

@@ -8,12 +8,14 @@ import { type Connection, sqliteErrorText } from '../connection';
 import { holdToTables } from '../model/held-tables';
 import { hideColumns, withoutMain } from '../model/hidden-columns';
 import { diffSchemas, findRenamedTable, readSchema, type SchemaEntry } from '../schema/schema';
+import { readStorageTables, readVirtualTables } from '../schema/virtual-tables';
 import type { BranchCopy } from './branch-copy';
 import { Capture, compareWith } from './capture';
 import { areCountersReset, keepingChanges, readCounters, resetCounters } from './counters';
 import { rollBackCheckingKeys } from './deferred-keys';
 import { planStatement, type StatementPlan } from './statement-plan';
 import { runStatement } from './statement-run';
+import { changesOf } from './step-changes';
 
 /** Between jobs a connection's schema never changes, so a query's plan holds for as long as the connection does. */
 const queryPlansOf = memoByObject((_connection: Connection) => new Map<string, StatementPlan>());
@@ -67,7 +69,8 @@ export class JobRun {
 
   finishWithSnapshot(): SqlOutcome {
     return this.finish(() => {
-      const written = this.capture.readWritten();
+      const storage = readStorageTables(this.connection);
+      const written = this.capture.readWritten().filter(({ shape }) => !storage.has(shape.name));
       const schema = this.schemaBefore ? diffSchemas(this.schemaBefore, readSchema(this.connection)) : [];
       // sql.js exports only committed data. The copy then loads its state again.
       this.connection.exec('COMMIT');
@@ -88,10 +91,12 @@ export class JobRun {
     this.defersForeignKeys ||= plan.defersForeignKeys;
     if (plan.changesSchema) return this.runSchemaChange(plan);
     const unwatched = plan.tables.filter((table) => !capture.watch(table));
+    for (const table of plan.virtualTables.length > 0 ? readVirtualTables(connection) : [])
+      if (plan.virtualTables.includes(table.name) && !capture.watchVirtual(table)) unwatched.push(table.name);
     const writesBefore = connection.number('SELECT total_changes()');
     const result = runStatement(connection, plan, this.job);
     const wrote = plan.verb === 'ANALYZE' || connection.number('SELECT total_changes()') > writesBefore;
-    if (wrote) for (const table of [...plan.virtualTables, ...unwatched]) this.unlisted.add(table);
+    if (wrote) for (const table of unwatched) this.unlisted.add(table);
     this.needsSnapshot ||= this.unlisted.size > 0;
     return result;
   }
@@ -133,8 +138,7 @@ export class JobRun {
     const written = this.capture.readWritten();
     if (this.defersForeignKeys) rollBackCheckingKeys(this.connection);
     else this.connection.rollBack();
-    const tables = compareWith(this.connection, written);
-    return tables.length > 0 ? { tables } : undefined;
+    return changesOf(this.connection, compareWith(this.connection, written));
   }
 
   private finish(readChanges: () => Changes | undefined): SqlOutcome {

@@ -6,6 +6,7 @@ import { quoteIdentifier } from '../../sql/tokens';
 import type { Connection, SqlConnection } from '../connection';
 import { editSchema, insertSchemaEntry, readSchema, sequenceTable } from '../schema/schema';
 import { matching, orderOf, readShape, selectRows, type TableShape } from '../schema/table-shape';
+import { readVirtualTables, reopenIndexes } from '../schema/virtual-tables';
 import { placeholders } from '../values';
 import { inBatches, keyLists } from './row-sets';
 
@@ -13,8 +14,11 @@ import { inBatches, keyLists } from './row-sets';
  * Writes row changes exactly as recorded. They already hold what triggers and foreign-key actions did, so neither may
  * run again. After a failure the connection is of no further use.
  */
-export function replay(connection: Connection, changes: TableChanges[]): void {
-  if (changes.length === 0) return;
+export function replay(connection: Connection, all: TableChanges[]): void {
+  if (all.length === 0) return;
+  // The rows of a virtual table come with those of its storage.
+  const virtual = readVirtualTables(connection);
+  const changes = all.filter(({ table }) => !virtual.some(({ name }) => name === table));
   const shapeOf = memoByText(changes.length, (table) => readShape(connection, table));
   const write = (list: TableChanges[]): void => {
     for (const each of list) writeChanges(connection, shapeOf(each.table), each);
@@ -27,6 +31,7 @@ export function replay(connection: Connection, changes: TableChanges[]): void {
   );
   write(changes.filter(({ table }) => table === sequenceTable));
   connection.exec('COMMIT; PRAGMA ignore_check_constraints = OFF');
+  if (virtual.some(({ storage }) => changes.some(({ table }) => storage.includes(table)))) reopenIndexes(connection);
 }
 
 /** Rows that swap unique values block each other's updates, so those all go before any of them comes back. */

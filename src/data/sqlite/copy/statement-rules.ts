@@ -49,11 +49,12 @@ export function parseStatement(text: string): ParsedStatement {
     if (isCall && refusedFunctions.has(name))
       throw new UserError(() => t`${name} is not allowed: ${refusedFunctions.get(name)?.() ?? ''}`);
   }
-  const body = keywordOf(tokens[0]) === 'WITH' ? skipWithClause(tokens) : tokens;
+  const body = withoutWith(tokens);
   return { sql: textOf(text, tokens), verb: keywordOf(body[0]), target: targetOf(body) };
 }
 
-function skipWithClause(tokens: SqlToken[]): SqlToken[] {
+export function withoutWith(tokens: SqlToken[]): SqlToken[] {
+  if (keywordOf(tokens[0]) !== 'WITH') return tokens;
   let depth = 0;
   for (const [at, token] of tokens.entries()) {
     if (token.text === '(') depth++;

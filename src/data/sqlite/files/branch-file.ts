@@ -7,6 +7,7 @@ import type { Changes } from '../../../core/log/rows';
 import type { SqliteBuild } from '../builds/build';
 import type { Connection } from '../connection';
 import type { BranchCopy } from '../copy/branch-copy';
+import { changesOf } from '../copy/step-changes';
 import type { SnapshotFolder } from '../snapshots/snapshot-folder';
 import { hashOf } from '../snapshots/stored-snapshot';
 import { readCopyFile } from './copy-file';
@@ -70,14 +71,15 @@ export async function readChangesIn(
     const bytes = await readCopyFile(path, mayBeRemoved ? () => emptyDatabase(copy.connection().build) : undefined);
     if (hashOf(bytes) === hash) return undefined;
     const before = copy.connection();
-    const { tables, schema, unlisted, needsSnapshot } = withUserData(before.build, path, bytes, (after) => {
+    const { changes, schema, unlisted, needsSnapshot } = withUserData(before.build, path, bytes, (after) => {
       checkPages(after);
-      return diffDatabases(before, after);
+      const diff = diffDatabases(before, after);
+      return { ...diff, changes: changesOf(after, diff.tables) };
     });
-    if (!needsSnapshot) return tables.length > 0 ? { tables } : undefined;
+    if (!needsSnapshot) return changes;
     const snapshot = snapshots.write(bytes);
     return {
-      tables,
+      tables: changes?.tables ?? [],
       snapshot,
       ...(schema.length > 0 && { schema }),
       ...(unlisted.size > 0 && { unlisted: [...unlisted] }),

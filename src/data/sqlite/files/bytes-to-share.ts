@@ -1,22 +1,25 @@
+import { own } from '../../../base/json';
 import { hiddenMark, wholeWordPattern } from '../../../base/secrets';
 import type { Reach } from '../../../core/ports/engine';
-import { nameOf, quoteIdentifier, sameName } from '../../sql/tokens';
+import { quoteIdentifier } from '../../sql/tokens';
 import { Connection } from '../connection';
 import { withoutTriggers } from '../copy/replay';
 import { planStatement } from '../copy/statement-plan';
-import { tokenize } from '../dialect/tokenizer';
-import { isInternal, readSchema, readStorageTables } from '../schema/schema';
+import { isInternal, readSchema } from '../schema/schema';
+import { readVirtualTables, reopenIndexes, type VirtualTable, withTablesBehind } from '../schema/virtual-tables';
 import { zeroFreeSpace } from './free-space';
 
 /** A database's bytes with no trace of deleted rows, nor of what lies outside `reach`. */
 export function bytesToShare(data: Connection, reach: Reach | undefined): Uint8Array {
   const bytes = compacted(data);
-  const indexes = readSchema(data).filter(({ sql }) => /^CREATE VIRTUAL TABLE .* USING fts[345]\b/is.test(sql ?? ''));
+  const indexes = readVirtualTables(data).filter(({ module }) => module.startsWith('fts'));
   if (!reach && indexes.length === 0) return bytes;
   const copy = new Connection(data.build, bytes);
   try {
     if (reach) removeUnreached(copy, reach);
-    for (const { name } of indexes) dropDeletedWords(copy, quoteIdentifier(name));
+    // A search index keeps the words of deleted rows until its parts are merged, and those of secrets until it is rebuilt.
+    for (const index of indexes)
+      command(copy, index, own(reach?.hidden ?? {}, index.name)?.length ? 'rebuild' : 'optimize');
     return compacted(copy);
   } finally {
     copy.close();
@@ -26,23 +29,41 @@ export function bytesToShare(data: Connection, reach: Reach | undefined): Uint8A
 function removeUnreached(copy: Connection, reach: Reach): void {
   const reached = reach.statements && reachedTables(copy, reach.statements);
   const stored = readSchema(copy).flatMap(({ type, name, rootPage }) => (type === 'table' && rootPage ? name : []));
+  const virtual = readVirtualTables(copy);
+  const emptied = virtual
+    .filter((table) => table.storage.every((name) => reached?.has(name) === false) && empty(copy, table))
+    .flatMap(({ storage }) => storage);
   // SQLite's statistics can hold samples of any index.
   const unreached = stored.filter((name) =>
-    isInternal(name) ? name === 'sqlite_stat4' : reached?.has(name) === false,
+    isInternal(name) ? name === 'sqlite_stat4' : reached?.has(name) === false && !emptied.includes(name),
   );
   copy.exec('PRAGMA foreign_keys = OFF; PRAGMA ignore_check_constraints = ON');
   withoutTriggers(copy, stored, () => {
     for (const name of unreached) copy.exec(`DELETE FROM main.${quoteIdentifier(name)}`);
-    replaceSecrets(copy, reach, stored);
+    reopenIndexes(copy);
+    const withText = virtual.filter(({ name, rowTable }) => rowTable && reached?.has(name) !== false);
+    replaceSecrets(copy, reach, [...stored, ...withText.map(({ name }) => name)]);
   });
 }
 
-/** A search index keeps the words of deleted rows until its parts are merged. */
-function dropDeletedWords(copy: Connection, index: string): void {
+/** FTS5 and R-tree cannot open a table whose storage is bare, so they are asked to empty it. */
+function empty(copy: Connection, table: VirtualTable): boolean {
+  if (/^fts[34]/.test(table.module)) return false;
+  if (!table.rowTable) return command(copy, table, 'delete-all');
+  return attempt(copy, `DELETE FROM main.${quoteIdentifier(table.name)}`);
+}
+
+function command(copy: Connection, { name }: VirtualTable, word: string): boolean {
+  return attempt(copy, `INSERT INTO main.${quoteIdentifier(name)}(${quoteIdentifier(name)}) VALUES ('${word}')`);
+}
+
+/** False for a table with a module or a tokenizer that only the user's program has. */
+function attempt(copy: Connection, sql: string): boolean {
   try {
-    copy.exec(`INSERT INTO main.${index}(${index}) VALUES ('optimize')`);
+    copy.exec(sql);
+    return true;
   } catch {
-    // It has a tokenizer that only the user's program knows.
+    return false;
   }
 }
 
@@ -72,16 +93,7 @@ function reachedTables(connection: Connection, statements: string[]): Set<string
     // It uses a table that an earlier statement makes, which could be filled from any other.
     return undefined;
   }
-  const schema = readSchema(connection);
-  const storage = [...readStorageTables(connection)];
-  // A virtual table reads its own storage, and any table that its definition names.
-  const behindVirtual = schema
-    .filter(({ name, rootPage }) => rootPage === 0 && reached.includes(name))
-    .flatMap(({ name, sql }) => [
-      ...storage.filter((each) => each.startsWith(`${name}_`)),
-      ...tokenize(sql ?? '').flatMap((token) => schema.find((each) => sameName(each.name, nameOf(token)))?.name ?? []),
-    ]);
-  return new Set([...reached, ...behindVirtual]);
+  return withTablesBehind(connection, reached);
 }
 
 /** Distinct values get distinct replacements, so that a unique column stays unique. */

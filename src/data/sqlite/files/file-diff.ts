@@ -3,11 +3,13 @@ import { quoteIdentifier } from '../../sql/tokens';
 import type { Connection } from '../connection';
 import { pairRows } from '../copy/capture';
 import { findRows, selectMany } from '../copy/row-sets';
-import { diffSchemas, isInternal, readSchema, readStorageTables, sequenceTable } from '../schema/schema';
-import { matching, readShape, type TableShape } from '../schema/table-shape';
+import { diffSchemas, isInternal, readSchema, sequenceTable } from '../schema/schema';
+import { matching, readAnyShape, readShape, type TableShape } from '../schema/table-shape';
+import { readVirtualTables } from '../schema/virtual-tables';
 import { identityOf } from '../values';
 
 export interface FileDiff {
+  /** The storage of virtual tables is among them. */
   tables: TableChanges[];
   schema: NonNullable<Changes['schema']>;
   unlisted: Set<string>;
@@ -15,13 +17,13 @@ export interface FileDiff {
   needsSnapshot: boolean;
 }
 
-const settingsQuery = 'SELECT * FROM pragma_encoding, pragma_user_version, pragma_application_id';
+const settingsQuery = 'SELECT * FROM pragma_user_version, pragma_application_id';
 
 /** Compares two whole databases. `after` is of no further use. */
 export function diffDatabases(before: Connection, after: Connection): FileDiff {
   const [oldSchema, newSchema] = [readSchema(before), readSchema(after)];
   const schema = diffSchemas(oldSchema, newSchema);
-  const [oldSettings, newSettings] = [before.all(settingsQuery)[0], after.all(settingsQuery)[0]];
+  const [oldSettings, newSettings] = [before, after].map((each) => [each.encoding, ...each.all(settingsQuery).flat()]);
   const diff: FileDiff = {
     tables: [],
     schema,
@@ -30,20 +32,21 @@ export function diffDatabases(before: Connection, after: Connection): FileDiff {
       schema.length > 0 || oldSchema.length !== newSchema.length || identityOf(oldSettings) !== identityOf(newSettings),
   };
   // Databases in different encodings cannot be attached to each other.
-  if (oldSettings?.[0] !== newSettings?.[0]) return diff;
+  if (before.encoding !== after.encoding) return diff;
   attachAsFormer(before, after);
-  const storage = readStorageTables(after);
+  const virtual = readVirtualTables(after);
   const oldTables = new Set(oldSchema.filter(({ type }) => type === 'table').map(({ name }) => name));
   for (const { type, name, rootPage } of newSchema) {
     if (type !== 'table' || rootPage === 0 || !oldTables.has(name)) continue;
     if (schema.some((object) => object.type === 'table' && object.name === name)) continue;
-    const isListed = !storage.has(name) && (!isInternal(name) || name === sequenceTable);
+    const owner = virtual.find(({ storage }) => storage.includes(name));
+    const isListed = owner?.isFollowed ?? (!isInternal(name) || name === sequenceTable);
     try {
       const shape = readShape(after, name);
       const keys = shape ? findChangedKeys(after, shape) : [];
       if (!shape || !isListed) {
         const differs = shape ? keys.length > 0 : differsInOrder(before, after, name);
-        if (differs) diff.unlisted.add(storage.has(name) ? name.replace(/_[^_]+$/, '') : name);
+        if (differs) diff.unlisted.add(owner?.name ?? name);
         diff.needsSnapshot ||= differs;
       } else if (keys.length > 0) {
         diff.tables.push(readChanges(before, after, shape, keys));
@@ -53,6 +56,12 @@ export function diffDatabases(before: Connection, after: Connection): FileDiff {
       if (!/no such (collation|function|module)|unknown function|no query solution/.test(String(error))) throw error;
       diff.needsSnapshot = true;
     }
+  }
+  for (const { name, storage, rowTable } of virtual) {
+    const isWritten = diff.tables.some(({ table }) => storage.includes(table));
+    const shape = rowTable && isWritten && !schema.some((object) => object.name === name) && readAnyShape(after, name);
+    const keys = shape ? findChangedKeys(after, shape) : [];
+    if (shape && keys.length > 0) diff.tables.push(readChanges(before, after, shape, keys));
   }
   return diff;
 }

@@ -3,7 +3,8 @@ import type { HiddenColumns } from '../../../core/ports/engine';
 import { nameOf, quoteIdentifier, replaceTokens, sameName } from '../../sql/tokens';
 import type { Connection } from '../connection';
 import { tokenize } from '../dialect/tokenizer';
-import { readSchema, readStorageTables } from '../schema/schema';
+import { readSchema } from '../schema/schema';
+import { readStorageTables } from '../schema/virtual-tables';
 
 /*
  * sql.js has no authorizer. But a name is looked up among temporary objects first, so a temporary view can stand in

@@ -39,7 +39,7 @@ export class Blocks {
     readonly source: RowSource,
   ) {
     this.order = orderOf(source.key);
-    this.encoding = connection.all('PRAGMA encoding')[0]?.[0];
+    this.encoding = connection.encoding;
     const total = connection.number(`SELECT count(*) FROM ${source.quoted}`);
     const bytes = connection.number('PRAGMA page_count') * connection.number('PRAGMA page_size');
     const count = Math.max(Math.min(Math.floor((blockBytes * total) / bytes), mostRows), 16);

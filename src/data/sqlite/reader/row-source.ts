@@ -4,6 +4,7 @@ import { quoteIdentifier } from '../../sql/tokens';
 import type { Connection } from '../connection';
 import { planStatement } from '../copy/statement-plan';
 import { orderOf, readShape, type TableShape, type UniqueKey } from '../schema/table-shape';
+import { withTablesBehind } from '../schema/virtual-tables';
 
 const copyMegabytes = 500;
 
@@ -45,7 +46,7 @@ export function openSource(connection: Connection, table: string): RowSource {
     columns,
     isForBytes,
     key,
-    copiedFrom: planStatement(connection, select).reached,
+    copiedFrom: [...withTablesBehind(connection, planStatement(connection, select).reached)],
   };
 }
 

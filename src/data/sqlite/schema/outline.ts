@@ -3,7 +3,8 @@ import { quoteIdentifier } from '../../sql/tokens';
 import type { SqliteBuild } from '../builds/build';
 import { Connection, type SqlConnection } from '../connection';
 import { placeholders } from '../values';
-import { insertSchemaEntry, readSchema, readStorageTables, type SchemaEntry } from './schema';
+import { insertSchemaEntry, readSchema, type SchemaEntry } from './schema';
+import { readStorageTables } from './virtual-tables';
 
 /** All that a copy with no rows needs of a database. */
 export interface Outline {

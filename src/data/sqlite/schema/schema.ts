@@ -14,9 +14,6 @@ export interface SchemaEntry {
 /** SQLite allows no trigger on it, and it has one row per AUTOINCREMENT table, so it is read whole. */
 export const sequenceTable = 'sqlite_sequence';
 
-// SQLite marks a virtual table's storage as "shadow" only when it has the module, and sql.js has no FTS5 or R-tree.
-const storageSuffix = /_(data|idx|content|docsize|config|node|rowid|parent)$/;
-
 export function readSchema(connection: SqlConnection): SchemaEntry[] {
   return connection
     .all<[number, string, string, string, number | null, string | null]>(
@@ -51,16 +48,6 @@ export function insertSchemaEntry(connection: SqlConnection, entry: SchemaEntry)
 
 export function isInternal(name: string): boolean {
   return /^sqlite_/i.test(name);
-}
-
-/** The tables in which virtual tables keep their data. */
-export function readStorageTables(connection: SqlConnection): Set<string> {
-  const tables = connection.all<[string, string]>("SELECT name, type FROM pragma_table_list WHERE schema = 'main'");
-  const virtual = new Set(tables.filter(([, kind]) => kind === 'virtual').map(([name]) => name));
-  const isStorage = (name: string): boolean => storageSuffix.test(name) && virtual.has(name.replace(storageSuffix, ''));
-  return new Set(
-    tables.filter(([name, kind]) => kind === 'shadow' || (kind === 'table' && isStorage(name))).map(([name]) => name),
-  );
 }
 
 export function diffSchemas(before: SchemaEntry[], after: SchemaEntry[]): NonNullable<Changes['schema']> {

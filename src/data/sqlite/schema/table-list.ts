@@ -1,12 +1,13 @@
 import { messageOf } from '../../../base/errors';
 import { inEnglish, t } from '../../../base/l10n';
 import type { TableInfo } from '../../../core/ports/table-info';
-import { quoteIdentifier } from '../../sql/tokens';
+import { nameOf, quoteIdentifier, sameName } from '../../sql/tokens';
+import { isOnlyInOfficialBuild } from '../builds/build';
 import type { Connection } from '../connection';
+import { tokenize } from '../dialect/tokenizer';
 import { readForeignKeys } from './foreign-keys';
-import { isInternal, readStorageTables } from './schema';
-
-const moduleNames: Record<string, string> = { fts5: 'FTS5', fts5vocab: 'FTS5', rtree: 'R-tree', rtree_i32: 'R-tree' };
+import { isInternal, readSchema } from './schema';
+import { readStorageTables, withTablesBehind } from './virtual-tables';
 
 /** The user's tables and views by name, without SQLite's own or the storage of virtual tables. */
 export function listTables(connection: Connection): TableInfo[] {
@@ -15,14 +16,22 @@ export function listTables(connection: Connection): TableInfo[] {
   const storage = readStorageTables(connection);
   return connection
     .all<[string, TableInfo['kind']]>(
-      "SELECT name, type FROM pragma_table_list WHERE schema = 'main' ORDER BY name COLLATE NOCASE",
+      "SELECT name, replace(type, 'shadow', 'table') FROM pragma_table_list WHERE schema = 'main' ORDER BY name COLLATE NOCASE",
     )
     .filter(([name]) => !isInternal(name) && !storage.has(name))
     .map(([name, kind]) => {
       const columns = listColumns(connection, name);
       const foreignKeys = kind === 'table' ? readForeignKeys(connection, name) : [];
       const unusable = unusableOf(connection, name);
-      return { name, kind, columns, foreignKeys, ...(unusable && { unusable }) };
+      const madeFrom = kind === 'virtual' ? sourcesOf(connection, name, storage) : [];
+      return {
+        name,
+        kind,
+        columns,
+        foreignKeys,
+        ...(madeFrom.length > 0 && { madeFrom }),
+        ...(unusable && { unusable }),
+      };
     });
 }
 
@@ -38,6 +47,18 @@ export function listColumns(connection: Connection, table: string): TableInfo['c
     // A broken view, or a table whose module is missing, must not hide the others. `unusable` gives the reason.
     return [];
   }
+}
+
+/** Also by way of a view, or of another virtual table. */
+function sourcesOf(connection: Connection, virtual: string, storage: Set<string>): NonNullable<TableInfo['madeFrom']> {
+  const behind = withTablesBehind(connection, [virtual]);
+  const names = readSchema(connection).flatMap(({ name, rootPage, sql }) =>
+    !rootPage && behind.has(name) ? tokenize(sql ?? '').map(nameOf) : [],
+  );
+  return [...behind]
+    .filter((table) => table !== virtual && !storage.has(table))
+    .flatMap((table) => listColumns(connection, table).map(({ name }) => ({ table, column: name })))
+    .filter(({ column }) => names.some((name) => sameName(name, column)));
 }
 
 function unusableOf(connection: Connection, table: string): TableInfo['unusable'] {
@@ -83,8 +104,9 @@ function describeMissingFeature(error: string): string | undefined {
     function: t`the function ${name}`,
     collation: t`the collation ${name}`,
   };
-  const known = kind === 'module' ? moduleNames[name.toLowerCase()] : undefined;
-  return t`${known ?? names[kind] ?? name}, which Spotter's SQLite lacks`;
+  if (kind === 'module' && isOnlyInOfficialBuild(name))
+    return t`${name}, which cannot be used beside FTS3, FTS4 or UTF-16 text`;
+  return t`${names[kind] ?? name}, which Spotter's SQLite lacks`;
 }
 
 function prepareError(connection: Connection, sql: string): string | undefined {

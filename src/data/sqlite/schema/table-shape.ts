@@ -62,6 +62,20 @@ export function readShape(connection: SqlConnection, table: string): TableShape 
   };
 }
 
+/** The same, or else the shape of a virtual table, whose rows are known by rowid. Undefined if its module is missing. */
+export function readAnyShape(connection: SqlConnection, table: string): TableShape | undefined {
+  const [[name] = []] = connection.all<[string]>(
+    "SELECT name FROM pragma_table_list(?) WHERE schema = 'main' AND type = 'virtual' AND ncol > 0",
+    [table],
+  );
+  if (name === undefined) return readShape(connection, table);
+  const columns = connection
+    .all<[string]>("SELECT name FROM pragma_table_info(?, 'main')", [name])
+    .map(([column]) => ({ name: column, generated: false }));
+  const key = rowidKey(columns);
+  return key && { name, quoted: `main.${quoteIdentifier(name)}`, columns, hasRowid: true, key, otherKeys: [] };
+}
+
 /** The condition that finds a row by a key. `values` is SQL, one for each term. */
 export function matching({ terms, where }: UniqueKey, values: string[]): string {
   const tests = terms.map(({ sql, collation }, at) => `(${sql}) COLLATE ${quoteIdentifier(collation)} = ${values[at]}`);

@@ -83,7 +83,7 @@ export class RunData {
     return mergeChanges(ofCalls);
   }
 
-  /** An event's changes, including the rows of virtual tables, which the event does not list. */
+  /** An event's changes, including what can be read of the tables that the event does not list. */
   async changesAt(event: LogEvent): Promise<Changes | undefined> {
     const changes = event.type === 'result' ? event.call.changes : event.type === 'changes' ? event.changes : undefined;
     if (!changes?.unlisted) return changes;
