@@ -108,3 +108,9 @@ test("what code's own connection wrote is listed, replayed and applied, but neve
   meddle(other.source, "INSERT INTO bare VALUES ('newer')");
   expect(JSON.stringify(await database.apply(other.source, planOf(state)))).toMatch(/bare has changed since/);
 });
+
+test('the entries of an index without text are counted', async () => {
+  const { source, start } = await fromScript(shop);
+  const state = await write(start, "INSERT INTO bare VALUES ('one'), ('two')");
+  expect(await database.apply(source, planOf(state))).toEqual({ kind: 'applied', rows: 2 });
+});

@@ -44,7 +44,15 @@ export function writeSteps(
     record.discard();
     throw error;
   }
-  return { kind: 'applied', rows: edits.reduce((sum, { rows }) => sum + rows.length, 0) };
+  return { kind: 'applied', rows: edits.reduce((sum, { rows }) => sum + rows.length, unlistedRows(baseline)) };
+}
+
+/** An index without text has a size for each of its entries. A command, such as 'optimize', counts as one change. */
+function unlistedRows({ plan }: Baseline): number {
+  const counts = plan.steps.flatMap(({ changes: { unlisted = [], storage = [] } = {} }) =>
+    unlisted.map((name) => storage.find(({ table }) => table === `${name}_docsize`)?.rows.length ?? 1),
+  );
+  return counts.reduce((sum, count) => sum + count, 0);
 }
 
 /** The dry run only checks the step. What is written is the approved rows, with their own times and random values. */

@@ -32,8 +32,9 @@ export async function requireTodaysSchema(database: DataQueries, agent: Agent, p
   if (unread) throw new UserError(unread);
   const advice = t`Bring the data forward with "spotter test --migrate FILE.sql".`;
   for (const [at, tool] of tools.entries()) {
-    const error = today.facts[at]?.find((facts) => facts.error)?.error;
-    if (error)
+    const [error, before] = [today, then].map(({ facts }) => facts[at]?.find((each) => each.error)?.error);
+    // A tool that needs a missing module fails on both.
+    if (error && error !== before)
       throw new SchemaDrift(
         `${t`Not run: the schema of ${name} differs from that of the case's data, and ${tool.name} does not work on it (${error}). Mend the tool.`} ${advice}`,
       );
