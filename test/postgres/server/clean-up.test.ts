@@ -39,7 +39,8 @@ test('a copy outlasts a live snapshot, and goes with a newer copy or its last co
 
 test('list counts a shared copy once, and needs neither server', async () => {
   const tools = [{ name: 'empty', description: 'Deletes all.', sql: 'DELETE FROM note' }];
-  const { file, folder, server, ask } = await openOnPostgres({ tools }, 'CREATE TABLE note (n int)');
+  const rows = 'CREATE TABLE note AS SELECT generate_series(1, 50000) AS n';
+  const { file, folder, server, ask } = await openOnPostgres({ tools }, rows);
   server.reply({ text: 'One.' }, { text: 'Two.' });
   const [first, second] = [await ask('First'), await ask('Second')];
   writeFileSync(file, 'spotter: 1\ndatabase: { urlEnv: NOT_SET }\n');
