@@ -131,6 +131,8 @@ test('a definition that nothing refers to costs nothing', () => {
 test('a default that fails is told, unless it is null', () => {
   const flaws = review({ properties: { a: { ...text, default: 1 }, b: { ...text, default: null } } });
   expect(flaws).toMatchObject([{ kind: 'conflict', path: ['properties', 'a', 'default'] }]);
+  const never = { properties: { a: { ...text, default: 1 } }, not: {} };
+  expect(review(never).map(({ kind }) => kind)).toEqual(['unmeetable', 'conflict']);
 });
 
 test('a schema can refer to its own root, as a recursive one from zod does', () => {

@@ -24,7 +24,8 @@ export class Conflicts {
     this.compile = partCompiler(root);
   }
 
-  flaws(): Flaw[] {
+  /** `ofDefault`: only the default is wrong, which keeps no value from meeting the schema. */
+  flaws(): (Flaw & { ofDefault?: true })[] {
     return [...this.paths].flatMap(([schema, path]) => {
       // A condition that never holds is harmless, and a part's own conflict is told at the part.
       const isCondition = path.some((key, at) => (key === 'not' || key === 'if') && path[at - 1] !== 'properties');
@@ -34,7 +35,7 @@ export class Conflicts {
         path: [...path, ...at],
         message: t`Nothing can meet ${name}: ${reason}`,
       }));
-      return flaws.length > 0 ? flaws : this.defaultFlaws(schema, path);
+      return flaws.length > 0 ? flaws : this.defaultFlaws(schema, path).map((flaw) => ({ ...flaw, ofDefault: true }));
     });
   }
 

@@ -25,16 +25,15 @@ export function reviewSchema({ schema: declared, isInput }: SchemaToReview): Sch
   try {
     const normalized = normalizeWithPlaces(declared);
     const { schema } = normalized;
-    const as = (kind: SchemaFlaw['kind'], flaws: Flaw[]): SchemaFlaw[] =>
-      flaws.map((flaw) => ({ ...flaw, kind, path: declaredPath(normalized, flaw.path) }));
+    const placed = (flaws: SchemaFlaw[]): SchemaFlaw[] =>
+      flaws.map((flaw) => ({ ...flaw, path: declaredPath(normalized, flaw.path) }));
     const ignored = ignoredIn(declared).map((flaw): SchemaFlaw => ({ ...flaw, kind: 'ignored' }));
     const faults = ajv.validateSchema(schema)
       ? faultsIn(schema, isInput)
       : describeErrors(ajv.errors ?? [], t`The schema`);
-    if (faults.length > 0) return [...as('unusable', faults), ...ignored];
+    if (faults.length > 0) return [...placed(faults.map((flaw) => ({ ...flaw, kind: 'unusable' }))), ...ignored];
     compile(declared);
-    const { flaws, isUnmeetable } = findConflicts(schema, isInput);
-    return [...as(isUnmeetable ? 'unmeetable' : 'conflict', flaws), ...ignored];
+    return [...placed(findConflicts(schema, isInput)), ...ignored];
   } catch (error) {
     return [{ kind: 'unusable', path: [], message: t`The schema cannot be used: ${messageOf(error)}.` }];
   }
@@ -48,20 +47,24 @@ function declaredPath({ schema, places }: Normalized, path: Path): Path {
   return path;
 }
 
-function findConflicts(schema: JsonObject, isInput = false): { flaws: Flaw[]; isUnmeetable: boolean } {
-  const find = () => {
+function findConflicts(schema: JsonObject, isInput = false): SchemaFlaw[] {
+  const find = (): SchemaFlaw[] => {
     const conflicts = new Conflicts(schema);
-    const [isUnmeetable, flaws] = [conflicts.isUnmeetable(schema, isInput ? ['object'] : undefined), conflicts.flaws()];
-    if (isUnmeetable && flaws.length === 0) {
-      const message = isInput ? t`No object of arguments can meet the schema.` : t`No result can meet the schema.`;
-      flaws.push({ path: [], message });
-    }
-    return { flaws, isUnmeetable };
+    const isUnmeetable = conflicts.isUnmeetable(schema, isInput ? ['object'] : undefined);
+    const flaws = conflicts.flaws().map(
+      ({ ofDefault, ...flaw }): SchemaFlaw => ({
+        ...flaw,
+        kind: isUnmeetable && !ofDefault ? 'unmeetable' : 'conflict',
+      }),
+    );
+    if (!isUnmeetable || flaws.some(({ kind }) => kind === 'unmeetable')) return flaws;
+    const message = isInput ? t`No object of arguments can meet the schema.` : t`No result can meet the schema.`;
+    return [{ kind: 'unmeetable', path: [], message }, ...flaws];
   };
   try {
     return runInNewContext('find()', { find }, { timeout: conflictsMs });
   } catch (error) {
-    if (Object(error).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return { flaws: [], isUnmeetable: false };
+    if (Object(error).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return [];
     throw error;
   }
 }
