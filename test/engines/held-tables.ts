@@ -82,14 +82,15 @@ const misuses = [
   'DELETE FROM item',
 ];
 
-export const sqliteShop = {
+/** Each of the two runs on another build of SQLite. */
+export const sqliteShopWith = (fts: 'fts4' | 'fts5') => ({
   script: `${common}
     CREATE TABLE tag (id INTEGER PRIMARY KEY AUTOINCREMENT, owner TEXT, label TEXT COLLATE NOCASE);
-    CREATE VIRTUAL TABLE help USING fts4(body);
-    CREATE VIRTUAL TABLE mail USING fts4(owner, body, tokenize=porter);
-    CREATE VIRTUAL TABLE order_text USING fts5(note, customer UNINDEXED, content='orders', content_rowid='id');
+    CREATE VIRTUAL TABLE help USING ${fts}(body);
+    CREATE VIRTUAL TABLE mail USING ${fts}(owner, body, tokenize=porter);
+    CREATE VIRTUAL TABLE order_text USING ${fts}(note, customer, content='orders');
     INSERT INTO order_text(order_text) VALUES ('rebuild');
-    CREATE VIRTUAL TABLE diary USING fts4(body);
+    CREATE VIRTUAL TABLE diary USING ${fts}(body);
     INSERT INTO tag VALUES (5, 'bob', 'SECRET'), (7, 'ana', 'Gift'), (8, '42', 'Number');
     INSERT INTO help VALUES ('returns are free');
     INSERT INTO mail VALUES ('bob', 'SECRET parcel'), ('ana', 'two parcels');
@@ -110,7 +111,7 @@ export const sqliteShop = {
     ['SELECT id FROM tag', [[7], [8]]],
     ['SELECT value FROM item, json_each(tags)', [['a'], ['b']]],
     ["SELECT 'sale' IN offer AS found", [[1]]],
-    ["SELECT rowid FROM order_text('secret OR 10') ORDER BY rank", [[2]]],
+    ["SELECT rowid FROM order_text WHERE order_text MATCH 'secret OR 10'", [[2]]],
     ["SELECT body FROM help WHERE help MATCH 'free'", [['returns are free']]],
     ["SELECT rowid, body FROM mail WHERE mail MATCH 'parcel'", [[2, 'two parcels']]],
     ["SELECT id FROM orders WHERE note > '' AND json(note) ORDER BY note", ids],
@@ -121,13 +122,14 @@ export const sqliteShop = {
     ...refusedOn('main'),
     "SELECT 'SECRET road' IN addresses",
     "SELECT * FROM diary WHERE diary MATCH 'secret'",
-    ...['mail_content', 'help_segdir', 'sqlite_stat1', 'sqlite_sequence', 'sqlite_master', 'temp.sqlite_schema']
+    ...['mail_content', 'help_content', 'sqlite_stat1', 'sqlite_sequence', 'sqlite_master', 'temp.sqlite_schema']
       .concat('dbstat', 'pragma_table_list', "pragma_foreign_key_check('orders')", '"spotter context"')
       .map((table) => `SELECT * FROM ${table}`),
     'SELECT * FROM orders, "spotter context"',
   ],
   misuses,
-};
+});
+export const sqliteShop = sqliteShopWith('fts5');
 
 export const postgresShop = {
   script: `${common}

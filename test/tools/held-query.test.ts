@@ -6,15 +6,16 @@ import { YamlSource } from '../../src/agent-file/yaml/yaml-source';
 import { dialectOf } from '../../src/data/dialects';
 import { isPlain } from '../../src/data/sql/plain-query';
 import { dataNeededBy } from '../../src/features/cases/data/needed-data';
-import { agentFor, expectHeldInSpotter, sqliteShop } from '../engines/held-tables';
+import { agentFor, expectHeldInSpotter, sqliteShop, sqliteShopWith } from '../engines/held-tables';
 import { open, writeAgent } from '../support/agent';
 import { scratchFolder } from '../support/files';
 
 const shopWith = (tools: object[]) =>
   writeAgent(scratchFolder(), { context: { customer: 'ana' }, tools }, sqliteShop.script);
 
-test('query reads only the listed tables and rows, whatever the SQL', async () => {
-  await expectHeldInSpotter(sqliteShop, open(writeAgent(scratchFolder(), agentFor(sqliteShop), sqliteShop.script)));
+test.each(['fts4', 'fts5'] as const)('query reads only the listed tables and rows, with %s', async (fts) => {
+  const shop = sqliteShopWith(fts);
+  await expectHeldInSpotter(shop, open(writeAgent(scratchFolder(), agentFor(shop), shop.script)));
 });
 
 test.each([

@@ -1,5 +1,6 @@
 import type { Json } from '../../base/json';
 import type { Cell } from '../../core/log/rows';
+import type { HeldTables, HiddenColumns, SchemaObject } from '../../core/ports/engine';
 import type { TableInfo } from '../../core/ports/table-info';
 import type { SqlToken } from './tokens';
 
@@ -32,6 +33,8 @@ export interface Dialect {
   quoteTable(written: string): string;
   /** Whether that is another way to write a name of `TableInfo`'s. */
   spellsTable(written: string, name: string): boolean;
+  /** For an engine that is not a server: what an exported project needs in order to hold a query to some tables. */
+  standInsFor?(tables: TableInfo[], schema: SchemaObject[], held: HeldTables, hidden?: HiddenColumns): object;
   /** The JSON Schema type of an argument for a column of this type. A model cannot write bytes, so those have none. */
   jsonTypeOf(columnType: string): string | string[] | undefined;
   /** The condition that a column contains a text, whatever its case. `column` and `text` are SQL. */

@@ -4,6 +4,7 @@ import type { Dialect, SqlErrorSubject } from '../../sql/dialect';
 import { dividedParameters } from '../../sql/division';
 import { sqlName } from '../../sql/joins';
 import { quoteIdentifier, sameName } from '../../sql/tokens';
+import { standInsFor } from '../model/stand-ins';
 import { parametersOf, splitStatements, tokenize } from './tokenizer';
 
 export const sqliteDialect: Dialect = {
@@ -19,6 +20,7 @@ export const sqliteDialect: Dialect = {
   writeName: sqlName,
   quoteTable: (written) => quoteIdentifier(written.replace(/^main\./i, '')),
   spellsTable: (written, name) => sameName(written.replace(/^main\./i, ''), name),
+  standInsFor,
   jsonTypeOf,
   contains: (column, _type, text) => `${column} LIKE '%' || ${text} || '%'`,
 };

@@ -11,8 +11,8 @@ import { bindParameters } from '../copy/statement-run';
 import { tokenize } from '../dialect/tokenizer';
 import { isInternal, readSchema } from '../schema/schema';
 import { listColumns } from '../schema/table-list';
-import { withoutMain } from './hidden-columns';
 import { type StandIn, standInsFor } from './stand-ins';
+import { withoutMain } from './without-main';
 
 const [mainDatabase, schemaPage] = [0, 1];
 const jsonTables = ['json_each', 'json_tree', 'jsonb_each', 'jsonb_tree'];

@@ -1,10 +1,10 @@
 import { hiddenMark } from '../../../base/secrets';
 import type { HiddenColumns } from '../../../core/ports/engine';
-import { nameOf, quoteIdentifier, replaceTokens, sameName } from '../../sql/tokens';
+import { quoteIdentifier, sameName } from '../../sql/tokens';
 import type { Connection } from '../connection';
-import { tokenize } from '../dialect/tokenizer';
 import { readSchema } from '../schema/schema';
 import { readStorageTables } from '../schema/virtual-tables';
+import { withoutMain } from './without-main';
 
 /*
  * sql.js has no authorizer. But a name is looked up among temporary objects first, so a temporary view can stand in
@@ -32,15 +32,4 @@ export function hideColumns(connection: Connection, hidden: HiddenColumns): void
   for (const { type, sql } of schema) {
     if (type === 'view' && sql) connection.exec(withoutMain(sql).replace('CREATE VIEW', 'CREATE TEMP VIEW'));
   }
-}
-
-/** `main.account` would bypass the masking view. */
-export function withoutMain(sql: string): string {
-  const tokens = tokenize(sql);
-  const qualifiers = tokens.flatMap((token, at) => {
-    const dot = tokens[at + 1];
-    return sameName(nameOf(token), 'main') && dot?.text === '.' ? [token, dot] : [];
-  });
-  // What is left of `main main..account` is another qualifier.
-  return qualifiers.length > 0 ? withoutMain(replaceTokens(sql, qualifiers, () => ' ')) : sql;
 }

@@ -5,7 +5,7 @@ import type { TableInfo } from '../../../core/ports/table-info';
 import { whereOf } from '../../sql/held-tables';
 import { keywordOf, nameOf, quoteIdentifier, replaceTokens, type SqlToken, sameName, textOf } from '../../sql/tokens';
 import { parametersOf, tokenize } from '../dialect/tokenizer';
-import { withoutMain } from './hidden-columns';
+import { withoutMain } from './without-main';
 
 /** The ways to make a temporary object that takes a listed table's name. Exported projects run them too. */
 export interface StandIn {
