@@ -57,6 +57,7 @@ const turns = {
   ],
   'Cancel them all.': [103, 101, 102].map((order) => calls(['cancel_order', { order }])),
   'Go on.': [calls(['anyone'], ['withheld'], ['halfway'], charges), { text: 'Cut', stopReason: 'max_tokens' }],
+  'Hello?': [{ text: '' }],
   'Goodbye.': [
     calls(['remember'], ['recall'], ['sign_out'], charges),
     calls(['sign_in', { email: 'zoe@example.com', postcode: '50667' }], ['buy', { item: 4 }]),

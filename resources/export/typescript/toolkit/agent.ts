@@ -23,10 +23,11 @@ export class LimitedAgent extends strands.Agent {
   }
 }
 
-/** A turn that met a limit ends in results. The next question joins them, since Bedrock has roles take turns. */
+/** A turn can end in results, in an error or in a blank reply. The next question joins it, since Bedrock has roles take turns. */
 function joinSameRoles(messages: readonly strands.Message[]): strands.Message[] {
   const joined: strands.Message[] = [];
   for (const { role, content } of messages) {
+    if (content.every((block) => block.type === 'textBlock' && !block.text.trim())) continue;
     const earlier = joined.at(-1)?.role === role ? joined.pop() : undefined;
     joined.push(new strands.Message({ role, content: [...(earlier?.content ?? []), ...content] }));
   }
