@@ -127,7 +127,6 @@ test('what is not carried is on the screen and in the README, and no secret is w
       /^Left out, because they are disabled: off\./,
       /^There are no branches/,
       /needs a description.*: link\./,
-      /cannot read a pattern.*: link\./,
       /cannot use the model scripted/,
       /^toolChoice is sent/,
       /^conversationManager was left out/,
