@@ -93,7 +93,7 @@ export class Toolbox implements Tools {
       return { ...details, ...failedCheck('ran', 'failed', text) };
     }
     const ran: Check = { name: 'ran', state: 'passed' };
-    const refusal = await this.checkOutput(tool, structured, scope);
+    const refusal = result.rolledBack ? undefined : await this.checkOutput(tool, structured, scope);
     if (refusal) return { ...details, ...failedAt('output', refusal, [ran]) };
     return {
       ...result,

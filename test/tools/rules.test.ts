@@ -31,7 +31,7 @@ function shopWith(tool: object, rest: object = {}, folder = scratchFolder()) {
 
 describe('orElse', () => {
   test('rolls the call back with its own text, in place of result, empty and output', async () => {
-    const output = { type: 'object', required: ['changed'] };
+    const output = { type: 'array', minItems: 1 };
     const { buy } = shopWith({
       sql: [charge, take, 'SELECT 1 AS changed'],
       result: 'Sold.',
