@@ -1,6 +1,7 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
+import { decodeText } from './text-file';
 
 const envFile = /^\.env(\.|$)|\.env$/;
 const template = /example|sample|template|\.dist$/i;
@@ -15,10 +16,11 @@ export async function readEnvFiles(folder: string): Promise<Map<string, Record<s
 
 /** `.env` can also be a virtual environment, or a pipe that a password manager fills only once. */
 export async function readEnvFile(path: string): Promise<Record<string, string>> {
-  return (await stat(path)).isFile() ? parseEnvFile(await readFile(path, 'utf8')) : {};
+  return (await stat(path)).isFile() ? parseEnvFile(await readFile(path)) : {};
 }
 
-export function parseEnvFile(text: string): Record<string, string> {
+export function parseEnvFile(bytes: Uint8Array): Record<string, string> {
+  const text = decodeText(bytes).replace(/\r\n?/g, '\n');
   // Node.js 20 takes a line of spaces for the start of the next name.
-  return parseEnv(text.replace(/^\uFEFF|^[ \t]+$/gm, '')) as Record<string, string>;
+  return parseEnv(text.replace(/^[ \t]+$/gm, '')) as Record<string, string>;
 }

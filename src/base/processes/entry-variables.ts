@@ -27,7 +27,7 @@ function readServerFile(path: string): Record<string, string> {
   let cause = 'ESPIPE';
   try {
     // Reading a pipe could block this thread for ever.
-    if (statSync(path).isFile()) return parseEnvFile(readFileSync(path, 'utf8'));
+    if (statSync(path).isFile()) return parseEnvFile(readFileSync(path));
   } catch (error) {
     cause = String(codeOf(error));
   }

@@ -67,7 +67,8 @@ test("an editor's keys and placeholders reach the server", async () => {
   mkdirSync(join(folder, 'norte'));
   writeFileSync(
     join(folder, 'server.env'),
-    'SALA=sur\n  \nSALA_F="a b"\nSALA_KEY=dummy-own\nOPENAI_API_KEY=dummy-model',
+    '\uFEFFSALA=sur\n  \r\nSALA_F="a b"\rSALA_KEY=dummy-own\rOPENAI_API_KEY=dummy-model',
+    'utf16le',
   );
   expect(await started()).toEqual({
     args: [join(folder, 'a'), homedir(), '--at=norte', sep, '${a:b}', '7'],
