@@ -28,7 +28,7 @@ export class HistoryEventBuilder {
   private readonly events: EventBody[] = [];
   /** The last reply's calls. */
   private open: OpenCall[] = [];
-  /** Those without a result, by the file's ids. Calls that share an id get their results in order. */
+  /** Those without a result, by the file's ids. Calls that share an id get their results in order, unless a result names its tool. */
   private readonly waiting = new Map<string, OpenCall[]>();
   /** The last reply, while more may be added to it. */
   private reply: Reply | undefined;
@@ -125,9 +125,10 @@ export class HistoryEventBuilder {
   }
 
   /** Gives a result to its call, or returns why it cannot. */
-  private pair({ id, text, isError }: Extract<Part, { kind: 'result' }>): string | undefined {
-    const queue = this.waiting.get(id);
-    const open = queue?.shift();
+  private pair({ id, tool, text, isError }: Extract<Part, { kind: 'result' }>): string | undefined {
+    const queue = this.waiting.get(id) ?? [];
+    const named = queue.findIndex(({ call }) => call.name === tool);
+    const [open] = queue.splice(Math.max(named, 0), 1);
     if (!open) {
       const askedIn = this.askedIn.get(id);
       if (!askedIn) return t`The result for "${quoted(id)}" answers no tool call. Correct its id, or remove it.`;
@@ -135,7 +136,7 @@ export class HistoryEventBuilder {
         ? t`The call "${quoted(id)}" has a second result. Remove one.`
         : t`The result for "${quoted(id)}" comes too late. Move it to just after message ${askedIn}.`;
     }
-    if (queue?.length === 0) this.waiting.delete(id);
+    if (queue.length === 0) this.waiting.delete(id);
     open.record = { ...open.call, outcome: isError ? 'failed' : 'ok', text, checks: [], imported: true };
     return undefined;
   }

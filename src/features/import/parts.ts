@@ -20,7 +20,7 @@ export type Part = { node: Json } & (
   | { kind: 'text'; text: string }
   | { kind: 'reasoning'; reasoning: Reasoning }
   | { kind: 'call'; call: Call }
-  | { kind: 'result'; id: string; text: string; isError: boolean }
+  | { kind: 'result'; id: string; tool: string; text: string; isError: boolean }
   /** What follows it is another reply. */
   | { kind: 'step' }
 );
@@ -155,7 +155,8 @@ function resultOf({ toolUseId: id }: ToolResult, wire: JsonObject, node: Json, r
   if (parts.some((part) => part.kind !== 'text'))
     reporter.problem(node, t`A result holds a call, a result or reasoning. Move that out of it.`);
   if (!id) reporter.problem(node, t`A result has no id. Give it the id of its tool call.`);
-  return id ? [{ node, kind: 'result', id, text: textIn(parts, '\n'), isError }] : [];
+  const tool = stringIn(wire.tool_name ?? wire.name);
+  return id ? [{ node, kind: 'result', id, tool, text: textIn(parts, '\n'), isError }] : [];
 }
 
 /** It never goes back to a model, so what only its service can read is not kept. */

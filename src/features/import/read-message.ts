@@ -19,6 +19,8 @@ export interface ParsedMessage {
 const callsKey =
   /(tool|function)[-_]?(call|use|invocation|request|result|response|output)|intermediate_?steps|(executed|used|called)_?tools/i;
 const callBlock = /^(tool_use|function_call|(custom_|invalid_)?tool_call(_chunk)?)$/;
+/** Ollama gives calls and results no id, and Gemini an empty one. They share this one, and so are paired in order. */
+const missingId = 'no id';
 const keysWithNoLostCall = ['content', 'tool_calls', 'function_call', 'usage'];
 
 export function isItem(node: Json): boolean {
@@ -76,8 +78,10 @@ export function holdsCalls([key, value]: [string, Json]): boolean {
 function resultsIn(message: JsonObject, node: Json, reporter: Reporter): Part[] {
   const { role, content, name = null, tool_call_id: id = null } = message;
   // The older function calls have no id, and are matched by name.
-  if (id || role === 'function' || !Array.isArray(content))
-    return readBlock({ ...message, role: 'tool', tool_call_id: role === 'function' ? name : id }, node, reporter);
+  if (id || role === 'function' || !Array.isArray(content)) {
+    const tool_call_id = role === 'function' ? name : id || missingId;
+    return readBlock({ ...message, role: 'tool', tool_call_id }, node, reporter);
+  }
   const parts = partsOf(content, node, reporter);
   if (parts.some(({ kind }) => kind === 'text'))
     reporter.problem(node, t`A result has no id. Give it the id of its tool call.`);
@@ -107,7 +111,8 @@ function chatParts(message: JsonObject, node: Json, reporter: Reporter): Part[] 
 
 /** A custom tool takes a text, and LangChain has the name and the arguments in the call itself. */
 function functionCall(call: JsonObject): JsonObject {
-  const { id = null, custom, name = null, args = call.arguments ?? call.input ?? null } = call;
+  const { custom, name = null, args = call.arguments ?? call.input ?? null } = call;
+  const id = call.id || missingId;
   if (isObject(custom))
     return { id, function: { name: custom.name ?? null, arguments: { input: custom.input ?? '' } } };
   return { id, function: isObject(call.function) ? call.function : { name, arguments: args } };

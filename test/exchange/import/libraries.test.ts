@@ -78,6 +78,21 @@ test('calls that share an id get their results in order', () => {
   ]);
 });
 
+test('calls with no id get their results in order, or by the tool that a result names', () => {
+  const call = (name) => ({ function: { name, arguments: {} } });
+  const read = messages([
+    asked,
+    { role: 'assistant', tool_calls: [call('a'), { ...call('a'), id: '' }, call('b')] },
+    { role: 'tool', tool_name: 'b', content: 'third' },
+    { role: 'tool', content: 'first' },
+    { role: 'tool', tool_call_id: '', content: 'second' },
+  ]);
+  expect(read.slice(1)).toEqual([
+    calls(use('no_id', {}, 'a'), use('tooluse_2', {}, 'a'), use('tooluse_3', {}, 'b')),
+    answers(result('no_id', 'first'), result('tooluse_2', 'second'), result('tooluse_3', 'third')),
+  ]);
+});
+
 const search = { type: 'server_tool_use', id: 's', name: 'web_search', input: { query: 'R002' } };
 const found = (content) => ({ type: 'web_search_tool_result', tool_use_id: 's', content });
 const text = { type: 'text', text: answer };
