@@ -1,4 +1,4 @@
-import { type JsonObject, nestsDeeperThan, own } from '../base/json';
+import { type Json, type JsonObject, nestsDeeperThan, own } from '../base/json';
 import { t } from '../base/l10n';
 import type { Flaw, SchemaFlaw, Schemas } from '../base/problems';
 import { placeToolFlaws } from './check-entry';
@@ -7,6 +7,15 @@ import type { ResolvedTools } from './resolve-tools';
 
 const maxDepth = 200;
 const keys = ['input', 'output'] as const;
+
+/** In JSON Schema, `true` allows any value, as `{}` does. The rest of Spotter knows only the latter. */
+export function replaceTrueSchemas({ tools = [] }: AgentEntry): void {
+  const holders: { input?: Json; output?: Json }[] = tools.flatMap((tool) => [
+    tool,
+    ...Object.values(tool.tools ?? {}),
+  ]);
+  for (const holder of holders) for (const key of keys) if (holder[key] === true) holder[key] = {};
+}
 
 /** Reviews each tool's schemas. One that cannot work turns its tool off, and the other tools run. */
 export async function withSchemasChecked(

@@ -11,7 +11,7 @@ import type { Engine, Inspection } from '../core/ports/engine';
 import { dialectOf } from '../data/dialects';
 import { unusableNotes } from '../data/sql/unusable';
 import { entryFlaws, placeToolFlaws } from './check-entry';
-import { withSchemasChecked } from './check-schemas';
+import { replaceTrueSchemas, withSchemasChecked } from './check-schemas';
 import { resultSourceOf, sqlFlaws, toolWrites } from './check-sql';
 import { databaseFlaws, databaseOf, databasePlace, withoutQuotedLogin } from './database';
 import { type AgentEntry, agentOf } from './definition';
@@ -53,6 +53,7 @@ export async function checkAgent(
   if ('problems' in read) return { problems: read.problems.map(withoutQuotedLogin) };
   const entry = read.value as unknown as AgentEntry;
   keepWrittenText(entry, source);
+  replaceTrueSchemas(entry);
   const placeholders = new Placeholders(dirname(file));
   if (entry.program?.env) entry.program.env = placeholders.inTable(entry.program.env, ['program', 'env']);
   const written = [...(read.warnings ?? []), ...databaseFlaws(entry), ...placeholders.flaws];

@@ -46,7 +46,7 @@ describe('a wrong agent file gives the place, the cause and a likely fix', () =>
     ['name: cancelar_inscripcion', 'name: cancelar inscripción', 'cancelar inscripción', /Try "cancelar_inscripcion"/],
     ['rutina_id: { type: string,', 'rutina_id: { type: strng,', 'strng', /Did you mean "string"\?/],
     ['required: [rutina_id]', 'required: rutina_id', 'rutina_id', /required must be a list/],
-    ['minLength: 1', 'pattern: "(a"', '"(a"', /no regular expression/],
+    ['minLength: 1', 'pattern: "(a"', '"(a"', /as a regular expression/],
     ['      type: object\n', '      type: string\n', 'string', /"type: object"/],
     [
       'FROM rutinas WHERE rutina_id',

@@ -107,3 +107,21 @@ test('a broken schema in the agent file fails the check, and the other tools sti
   for (const { stderr } of [checked, called])
     expect(stderr.match(/yaml:11:19: properties must be an object.*broken is left out/g)).toHaveLength(1);
 });
+
+test('a whole schema in the agent file may be true, and input needs no type', async () => {
+  const folder = scratchFolder();
+  const server = echoServer(folder, [{ name: 'echo', inputSchema: {}, outputSchema: { type: 'thing' } }]);
+  const tools = [
+    { name: 'any', input: true, output: true, sql: 'SELECT 1 AS n' },
+    { name: 'untyped', input: { properties: { a: text } }, sql: 'SELECT :a AS a' },
+    { ...server, tools: { echo: { output: true } } },
+  ];
+  const { offered, outcomes } = await callAll(open(writeAgent(folder, { tools })), [
+    ['any', { b: 1 }],
+    ['untyped', { a: 'x' }],
+    ['untyped', { a: 1 }],
+    ['echo', {}],
+  ]);
+  expect(offered.map(({ inputSchema }) => inputSchema.json.type)).toEqual(['object', 'object', 'object']);
+  expect(outcomes).toEqual(['ok', 'ok', 'invalid_input', 'ok']);
+});

@@ -52,6 +52,8 @@ test('a schema that needs no change is sent as it is, and OpenAI is told what a 
 
 test.for([
   [{ ...text, enum: [1, 2] }, 'enum', 'must be a string'],
+  [{ ...text, enum: [] }, '', 'is empty'],
+  [{ not: {} }, '', 'is empty'],
   [{ const: 'a', enum: ['b'] }, 'const', 'must be "b"'],
   [{ enum: ['a'], minLength: 2 }, 'enum', 'fewer than 2'],
   [{ type: 'number', minimum: 5, maximum: 1 }, 'minimum', 'minimum is 5, and maximum is 1'],
@@ -73,12 +75,11 @@ test.for([
 });
 
 test.for([
-  [{ enum: [] }, 'enum', 'its enum is empty'],
   [{ $ref: '#/$defs/Gone' }, '$ref', 'not in this schema'],
   [{ $ref: 'https://x.example/a.json' }, '$ref', 'not in this schema'],
   [{ $ref: '#/properties/a' }, '$ref', 'back to itself'],
-  [{ pattern: '(a' }, 'pattern', 'no regular expression'],
-  [{ pattern: '\\A[a-z&&[^b]]' }, 'pattern', 'no regular expression'],
+  [{ pattern: '(a' }, 'pattern', 'as a regular expression'],
+  [{ pattern: '\\A[a-z&&[^b]]' }, 'pattern', 'as a regular expression'],
   [{ nullable: true, allOf: [text], minimum: 'one' }, 'minimum', 'must be a number'],
   [{ type: 'strng' }, 'type', 'Did you mean "string"?'],
 ])('%j cannot be used', ([a, key, words]) => {
@@ -126,6 +127,10 @@ test('no schema crashes a provider or a form, and one that passes the review can
 
 test('a definition that nothing refers to costs nothing', () => {
   expect(review({ $defs: { A: { $ref: '#/$defs/Gone', default: 1 } } })).toEqual([]);
+});
+
+test("zod's optional value is no conflict", () => {
+  expect(review({ properties: { a: { anyOf: [{ not: {} }, text] } } })).toEqual([]);
 });
 
 test('a default that fails is told, unless it is null', () => {

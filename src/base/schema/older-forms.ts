@@ -21,7 +21,16 @@ export function isUnset(key: string, value: Json): boolean {
 
 /** `schema` has its parts rewritten already, and `declared` has them as they were. */
 export function withoutOlderForms(schema: JsonObject, declared: JsonObject): JsonObject {
-  const steps = [withoutBlanks, withRequiredList, withTypeNames, withBounds, withTuple, withDependents, withNullType];
+  const steps = [
+    withoutBlanks,
+    withRequiredList,
+    withTypeNames,
+    withBounds,
+    withTuple,
+    withDependents,
+    withNullType,
+    withoutEmptyEnum,
+  ];
   return steps.reduce((result, step) => step(result, declared), schema);
 }
 
@@ -94,6 +103,12 @@ function withDependents(schema: JsonObject): JsonObject {
     rest[key] = Object.fromEntries([...entriesOf(rest[key]), [name, isNames ? [needed].flat() : needed]]);
   }
   return rest;
+}
+
+/** A server that lists its choices from data may have none. Validators refuse the empty list, so `not` says the same. */
+function withoutEmptyEnum(schema: JsonObject): JsonObject {
+  const { enum: values, ...rest } = schema;
+  return Array.isArray(values) && values.length === 0 ? { ...rest, not: {} } : schema;
 }
 
 /** OpenAPI's `nullable: true` allows null, whatever else the schema says. */

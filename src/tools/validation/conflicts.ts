@@ -29,9 +29,12 @@ export class Conflicts {
     return [...this.paths].flatMap(([schema, path]) => {
       // A condition that never holds is harmless, and a part's own conflict is told at the part.
       const isCondition = path.some((key, at) => (key === 'not' || key === 'if') && path[at - 1] !== 'properties');
-      if (isCondition || this.partsOf(schema).some((part) => part !== schema && this.of(part).length > 0)) return [];
+      if (isCondition || this.partsOf(schema).some((part) => part !== schema && this.conflictsIn(part).length > 0))
+        return [];
+      // zod writes an optional value as one of two alternatives, of which the first allows nothing.
+      if (path.at(-2) === 'anyOf' && allowsNothing(schema)) return [];
       const name = fieldName(path, t`the schema`);
-      const flaws = this.of(schema).map(({ at, reason }) => ({
+      const flaws = this.conflictsIn(schema).map(({ at, reason }) => ({
         path: [...path, ...at],
         message: t`Nothing can meet ${name}: ${reason}`,
       }));
@@ -45,14 +48,13 @@ export class Conflicts {
     this.unmeetable.set(schema, false);
     const parts = this.partsOf(schema);
     const isEmpty = (part: Json | undefined): boolean => this.isUnmeetable(part);
-    const ruledOut = this.of(schema).flatMap(({ rulesOut }) => rulesOut);
+    const ruledOut = this.conflictsIn(schema).flatMap(({ rulesOut }) => rulesOut);
     if (requiredIn(parts).some((name) => parts.some((part) => isEmpty(propertyOf(part, name)))))
       ruledOut.push('object');
     if (parts.some((part) => part.minItems && isEmpty(listOf(part.prefixItems)[0] ?? part.items)))
       ruledOut.push('array');
     const result =
       typesIn(parts).every((type) => !among.includes(type) || ruledOut.includes(type)) ||
-      parts.some(({ not }) => not === true || (isObject(not) && entriesOf(not).length === 0)) ||
       parts.some(({ $ref, allOf }) => [referredTo(this.root, $ref), ...listOf(allOf)].includes(false)) ||
       parts.some(({ anyOf, oneOf }) => [anyOf, oneOf].some((list) => Array.isArray(list) && list.every(isEmpty)));
     this.unmeetable.set(schema, result);
@@ -67,7 +69,7 @@ export class Conflicts {
     return [...parts];
   }
 
-  private of(schema: JsonObject): Conflict[] {
+  private conflictsIn(schema: JsonObject): Conflict[] {
     const parts = this.partsOf(schema);
     const conflicts = this.found.get(schema) ?? [...ruleConflicts(parts), ...this.valueConflicts(schema, parts)];
     this.found.set(schema, conflicts);
@@ -81,9 +83,8 @@ export class Conflicts {
     const validate = this.compile(this.paths.get(schema) ?? []);
     if (values.toReversed().some((value) => validate(value))) return [];
     const [example] = describeErrors(validate.errors ?? [], t`The value`);
-    return [
-      { at: [key], reason: t`its other rules refuse all of its ${key}. ${example?.message ?? ''}`, rulesOut: allTypes },
-    ];
+    const reason = t`no value in its ${key} meets its other rules. ${example?.message ?? ''}`;
+    return [{ at: [key], reason, rulesOut: allTypes }];
   }
 
   private defaultFlaws({ default: value }: JsonObject, path: Path): Flaw[] {
@@ -116,6 +117,8 @@ function ruleConflicts(parts: JsonObject[]): Conflict[] {
     for (const high of ['maximum', 'exclusiveMaximum']) compare(low, high, ['number', 'integer']);
   for (const [type, count] of Object.entries(counts)) compare(`min${count}`, `max${count}`, [type]);
   if (types.length === 0) conflicts.push({ at: [], reason: t`its parts ask for different types.`, rulesOut: allTypes });
+  if (parts.some(allowsNothing))
+    conflicts.push({ at: [], reason: t`its "enum" or its "not" is empty, which allows no value.`, rulesOut: allTypes });
 
   const required = requiredIn(parts);
   for (const name of required.filter((each) => parts.some((part) => propertyOf(part, each) === false))) {
@@ -128,6 +131,10 @@ function ruleConflicts(parts: JsonObject[]): Conflict[] {
     conflicts.push({ at: ['maxProperties'], reason, rulesOut: ['object'] });
   }
   return conflicts;
+}
+
+function allowsNothing({ not }: JsonObject): boolean {
+  return not === true || (isObject(not) && entriesOf(not).length === 0);
 }
 
 function typesIn(parts: JsonObject[]): string[] {

@@ -33,7 +33,6 @@ export const equalityKeywords: (FuncKeywordDefinition & { keyword: string })[] =
     schemaType: 'array',
     errors: false,
     compile(allowed: Json[]) {
-      if (allowed.length === 0) throw new Error('an enum is empty');
       return (value: Json) => allowed.some((each) => equalJson(each, value));
     },
   },

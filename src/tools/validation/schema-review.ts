@@ -80,15 +80,13 @@ function faultsIn(root: JsonObject, isInput = false): Flaw[] {
     const { $ref, pattern, patternProperties } = schema;
     const name = fieldName(path, t`the schema`);
     const add = (at: Path, message: string): void => void flaws.push({ path: [...path, ...at], message });
-    if (Array.isArray(schema.enum) && schema.enum.length === 0)
-      add(['enum'], t`Nothing can meet ${name}: its enum is empty.`);
     if (typeof $ref === 'string' && referredTo(root, $ref) === undefined)
       add(['$ref'], t`The $ref of ${name} names "${summarize($ref, 200)}", which is not in this schema.`);
     else if ($ref && leadsToItself(schema, root)) add(['$ref'], t`The $ref of ${name} leads back to itself.`);
     const patterns = entriesOf(patternProperties).map(([key]): [string, Path] => [key, ['patternProperties', key]]);
     if (typeof pattern === 'string') patterns.push([pattern, ['pattern']]);
     for (const [text, at] of patterns.filter(([each]) => !isPattern(toJavaScriptPattern(each))))
-      add(at, t`The pattern of ${name} is no regular expression that Spotter can read: ${summarize(text, 200)}`);
+      add(at, t`Spotter cannot read the pattern of ${name}, "${summarize(text, 200)}", as a regular expression.`);
   }
   return flaws;
 }
