@@ -129,6 +129,12 @@ test('a definition that nothing refers to costs nothing', () => {
   expect(review({ $defs: { A: { $ref: '#/$defs/Gone', default: 1 } } })).toEqual([]);
 });
 
+test('an optional property is not blamed for a tool that is left out', () => {
+  const never = { ...text, enum: [1] };
+  const flaws = review({ properties: { a: never, b: never }, required: ['b'] });
+  expect(flaws.map(({ kind }) => kind)).toEqual(['conflict', 'unmeetable']);
+});
+
 test("zod's optional value is no conflict", () => {
   expect(review({ properties: { a: { anyOf: [{ not: {} }, text] } } })).toEqual([]);
 });

@@ -24,8 +24,9 @@ export class Conflicts {
     this.compile = partCompiler(root);
   }
 
-  /** `ofDefault`: only the default is wrong, which keeps no value from meeting the schema. */
-  flaws(): (Flaw & { ofDefault?: true })[] {
+  /** `isAvoidable`: it is in a default or an optional property, so it is not what keeps values from the schema. */
+  flaws(): (Flaw & { isAvoidable: boolean })[] {
+    const required = requiredIn([...this.paths.keys()]);
     return [...this.paths].flatMap(([schema, path]) => {
       // A condition that never holds is harmless, and a part's own conflict is told at the part.
       const isCondition = path.some((key, at) => (key === 'not' || key === 'if') && path[at - 1] !== 'properties');
@@ -34,11 +35,13 @@ export class Conflicts {
       // zod writes an optional value as one of two alternatives, of which the first allows nothing.
       if (path.at(-2) === 'anyOf' && allowsNothing(schema)) return [];
       const name = fieldName(path, t`the schema`);
+      const isAvoidable = path.some((key, at) => path[at - 1] === 'properties' && !required.includes(String(key)));
       const flaws = this.conflictsIn(schema).map(({ at, reason }) => ({
         path: [...path, ...at],
         message: t`Nothing can meet ${name}: ${reason}`,
+        isAvoidable,
       }));
-      return flaws.length > 0 ? flaws : this.defaultFlaws(schema, path).map((flaw) => ({ ...flaw, ofDefault: true }));
+      return flaws.length > 0 ? flaws : this.defaultFlaws(schema, path).map((flaw) => ({ ...flaw, isAvoidable: true }));
     });
   }
 

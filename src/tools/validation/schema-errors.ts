@@ -31,7 +31,7 @@ export function fieldName(path: Path, noun: string): string {
   return name.replace(/^\./, '') || noun;
 }
 
-export function describeValue(value: unknown): string {
+function describeValue(value: unknown): string {
   if (value === null || typeof value === 'boolean') return String(value);
   if (typeof value === 'number') return t`the number ${value}`;
   const json = summarize(JSON.stringify(value), 80);

@@ -52,9 +52,9 @@ function findConflicts(schema: JsonObject, isInput = false): SchemaFlaw[] {
     const conflicts = new Conflicts(schema);
     const isUnmeetable = conflicts.isUnmeetable(schema, isInput ? ['object'] : undefined);
     const flaws = conflicts.flaws().map(
-      ({ ofDefault, ...flaw }): SchemaFlaw => ({
+      ({ isAvoidable, ...flaw }): SchemaFlaw => ({
         ...flaw,
-        kind: isUnmeetable && !ofDefault ? 'unmeetable' : 'conflict',
+        kind: isUnmeetable && !isAvoidable ? 'unmeetable' : 'conflict',
       }),
     );
     if (!isUnmeetable || flaws.some(({ kind }) => kind === 'unmeetable')) return flaws;
