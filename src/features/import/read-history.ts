@@ -71,9 +71,11 @@ function historyOf(found: FoundHistory, problems: OffsetProblem[], refuse: (mess
   moveLateResults(read);
   const events = new HistoryEventBuilder(report);
   const prompts = [promptIn(holder)];
+  const firstQuestion = read.findIndex((message) => message?.role === 'user');
   for (const [index, message] of read.entries()) {
     if (!message) events.skip();
     else if (message.role === 'system') prompts.push(textIn(message.parts, '\n'));
+    else if (index < firstQuestion && isGreeting(message)) skipped.add(t`the assistant's greeting`);
     else events.add(message, index + 1);
   }
   const system = prompts.join('\n').trim();
@@ -85,6 +87,11 @@ function historyOf(found: FoundHistory, problems: OffsetProblem[], refuse: (mess
     skipped: [...skipped],
     earlier,
   };
+}
+
+/** Support agents often speak first, but a turn begins with a question. */
+function isGreeting({ role, parts }: ParsedMessage): boolean {
+  return role === 'assistant' && parts.length > 0 && parts.every(({ kind }) => kind === 'text' || kind === 'step');
 }
 
 /** A tool that the service runs may wait on the program's own, and give its result several replies after its call. */

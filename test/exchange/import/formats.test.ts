@@ -121,7 +121,7 @@ test('puts results in the order of their calls, and gives each call a legal id o
 describe('a broken history', () => {
   test('has every problem explained, with its message and its place', () => {
     const source = lines([
-      says('Hola'),
+      calls({ reasoningContent: { reasoningText: { text: 'Hm.' } } }),
       user(' '),
       { role: 'robot', content: 'x' },
       calls(use('a'), use('c'), use('b'), { toolUse: { name: 'n' } }, { txet: 'x' }),

@@ -152,6 +152,7 @@ test.for(Object.entries(builtIn))('keeps %s as a call and its result', ([, [rest
 test.for([
   [[{ type: 'mcp_list_tools', tools: [] }, asked, said], 'mcp_list_tools'],
   [{ object: 'response', output: [said] }, 'the question, which a response does not hold'],
+  [[said, asked, said], "the assistant's greeting"],
   [{ previous_response_id: 'r', input: [asked] }, 'the earlier messages, which the service stored'],
   [{ messages: [asked, said], intermediate_steps: [{ tool: 'n' }] }, 'intermediate_steps'],
   [[asked, { ...oneTurn[1], executed_tools: [{ name: 'n' }] }], 'executed_tools'],
