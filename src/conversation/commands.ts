@@ -37,8 +37,13 @@ export interface RunOptions extends Partial<GatePolicy> {
   /** Hold before each call to these tools, besides where `breaksAt` says. */
   breakpoints?: ReadonlySet<string>;
   model?: ModelChoice;
-  /** Added to the agent file's context. It replaces what tools had set when this object was first passed. */
+  /** Added to the agent file's context. */
   context?: Context;
+  /**
+   * The id of the conversation's next event at the time when `context` was given. It replaces what tools had set by
+   * then, but no later sign-in. Without it, every value that a tool sets wins.
+   */
+  givenAt?: string;
   /** Stops the command, as `Controller.stop` does while it runs. */
   signal?: AbortSignal;
   /** Where a program reads and writes. Without it, its output is dropped. */

@@ -242,7 +242,7 @@ export class Controller extends Queries {
       const before = redo ? redo.steps[0]?.setup : setupAfter(path);
       const given = { ...(redo?.context ?? givenIn(before)), ...options.context };
       const noted = withSecretsNoted(withContext(agentFor(command, loaded), given), this.ports.store.sealer);
-      const agent = withReplacements(noted, { tree, path, before }, options.context);
+      const agent = withReplacements(noted, path, before, options);
       const start = firstStart ?? ((await this.startsAgain(command, tree, agent)) ? await takeStart() : []);
       const opening =
         command.kind === 'redo'

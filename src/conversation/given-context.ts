@@ -3,20 +3,20 @@
 import { UserError } from '../base/errors';
 import { own } from '../base/json';
 import { t } from '../base/l10n';
-import { memoByObject } from '../base/memo';
 import { isSecret } from '../base/secret-values';
 import { suggestion } from '../base/suggest';
 import { summarize } from '../base/text';
 import type { Agent } from '../core/agent';
-import { type EventTree, numberOf } from '../core/log/event-tree';
+import { conversationOf, numberOf } from '../core/log/event-tree';
 import type { LogEvent } from '../core/log/events';
 import { fold } from '../core/log/fold';
-import { setValuesIn } from '../core/log/fold-sets';
+import { lastSetAt, setValuesIn } from '../core/log/fold-sets';
 import type { SetValues } from '../core/log/set-values';
 import type { Context, Setup } from '../core/log/setup';
 import type { Sealer } from '../core/ports/store';
 import { contextNames } from '../data/bindings';
 import { namesSetBy, plainContext } from '../data/context-values';
+import type { RunOptions } from './commands';
 
 /** The agent with these values in place of its file's, and with a setup that records them. */
 export function withContext(agent: Agent, given: Context = {}): Agent {
@@ -33,25 +33,20 @@ export function withContext(agent: Agent, given: Context = {}): Agent {
   return { ...agent, setup, context };
 }
 
-/** By conversation, the number of the first event since these values were given. */
-const givenSince = memoByObject((_given: Context) => new Map<string, number>());
-
-/**
- * Notes which set values the given ones replace: those that were set before they were given. A chat or a client's
- * session passes the same object with each command, and that must not undo a sign-in.
- */
+/** Notes which set values the given ones replace: those of the calls that ran before `givenAt`. */
 export function withReplacements(
   agent: Agent,
-  { tree, path, before }: { tree: EventTree; path: LogEvent[]; before: Setup | undefined },
-  given: Context = {},
+  path: LogEvent[],
+  before: Setup | undefined,
+  { context = {}, givenAt }: RunOptions,
 ): Agent {
-  const since = givenSince(given).get(tree.id) ?? numberOf(tree.nextEventId());
-  givenSince(given).set(tree.id, since);
-  const now = Object.keys(given).flatMap((name) => {
-    const step = own(fold(path).setValues, name)?.step;
-    return step && numberOf(step) < since ? [[name, step]] : [];
-  });
-  const replaced = { ...before?.replaced, ...Object.fromEntries(now) };
+  const replaced = { ...before?.replaced };
+  for (const name of Object.keys(context)) {
+    const ranAt = lastSetAt(fold(path), name);
+    const isEarlier =
+      ranAt && givenAt && conversationOf(ranAt) === conversationOf(givenAt) && numberOf(ranAt) < numberOf(givenAt);
+    if (isEarlier) replaced[name] = ranAt;
+  }
   return Object.keys(replaced).length > 0 ? { ...agent, setup: { ...agent.setup, replaced } } : agent;
 }
 

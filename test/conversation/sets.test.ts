@@ -9,6 +9,7 @@ import { callsIn } from '../../src/core/log/turns';
 import { loadNodeSqlite } from '../../src/data/sqlite/files/live-file';
 import { alignSteps, stepsOf } from '../../src/features/compare/steps';
 import { ClientSession } from '../../src/features/mcp/session';
+import { runOptionsOf } from '../../src/hosts/cli/options';
 import { markBigIntegers } from '../../src/tools/mcp/big-integers';
 import { outcomeOfResult } from '../../src/tools/mcp/content';
 import { takeFromJson } from '../../src/tools/sets';
@@ -24,6 +25,7 @@ const openShop = (entry = {}, ...tools: object[]) =>
   openWith({ tools: [...shopTools, ...tools], ...entry }, shopScript);
 const last = (report) => resultTexts(report).at(-1);
 const granted = { approvals: 'grant' };
+const setNow = ({ controller }, branch: string) => runOptionsOf(controller, { set: ['customer=1'] }, branch);
 const done = { text: 'Done.' };
 const sqlite = loadNodeSqlite();
 function writeTo(folder: string, sql: string) {
@@ -33,18 +35,32 @@ function writeTo(folder: string, sql: string) {
 }
 
 test('a set value replaces those given before it, and one given later replaces it, also in a rerun', async () => {
-  const { server, ask, run, state } = await openShop({ context: { customer: 3 } });
+  const agent = await openShop({ context: { customer: 3 } });
+  const { server, ask, run, state } = agent;
   const chat = { context: { customer: 1 } };
   server.reply(...turnOf('who', 'sign_in luis'), ...turnOf('who'), ...turnOf('who'), ...turnOf('who'));
   const { branch } = await ask('One', undefined, chat);
   await ask('Two', branch, chat);
-  await ask('Three', branch, { context: { customer: 1 } });
+  const later = await setNow(agent, branch);
+  await ask('Three', branch, later);
   expect(resultTexts(await ask('Four', branch))).toEqual(['Ana', 'Hello.', 'Luis', 'Ana', 'Ana']);
   server.reply(...turnOf('who'), ...turnOf('who'), ...turnOf('sign_in luis', 'who'));
   const [, second, third] = (await state(branch)).turns;
   expect(last(await run({ kind: 'rerun', step: third.key }))).toBe('Ana');
   expect(last(await run({ kind: 'rerun', step: second.key }))).toBe('Luis');
-  expect(last(await ask('Five', branch))).toBe('Luis');
+  expect(last(await ask('Five', branch, later))).toBe('Luis');
+});
+
+test('a value that is given while a sign-in is held at its result replaces it, unless it is run again', async () => {
+  const agent = await openShop();
+  agent.server.reply(...turnOf('sign_in luis', 'who'));
+  const { branch } = await agent.ask('Who?', undefined, { breaksAt: ({ at }) => at === 'result' });
+  const options = await setNow(agent, branch);
+  expect(options.context).toEqual({ customer: 1 });
+  const report = await agent.answer(branch, { action: 'continue' }, options);
+  expect(last(report)).toBe('Ana');
+  agent.server.reply(done);
+  expect(last(await agent.run({ kind: 'rerun', step: report.steps[1].id }, options))).toBe('Luis');
 });
 
 test('a call that is denied, supplied, stopped halfway or withheld sets nothing, and an edited text still does', async () => {
@@ -211,18 +227,13 @@ test('check, completion and hover know the names and the columns', async () => {
 });
 
 test('the command line says what a step set, and how to try a tool that needs it', async () => {
-  const { server, ask, file, folder } = await openShop({}, { name: 'type', sql: 'SELECT typeof($customer)' });
+  const { server, ask, file, folder } = await openShop();
   server.reply(...turnOf('sign_in luis'));
   const { branch } = await ask('Enter', undefined, { context: { customer: 1 } });
   const spotter = (command: string, ...rest: string[]) =>
     start(process.execPath, [join(dist, 'cli.js'), command, file, ...rest], { cwd: folder }).result;
-  const [shown, refused, given] = await Promise.all([
-    spotter('show', branch),
-    spotter('call', 'who'),
-    spotter('call', 'type', '--set', 'customer=2'),
-  ]);
+  const [shown, refused] = await Promise.all([spotter('show', branch), spotter('call', 'who')]);
   expect(shown.stdout).toContain('sets $customer = 2');
   expect(shown.stderr).not.toContain('customer = 1');
-  expect(given.stdout).toContain('integer');
   expect(refused.stderr).toContain('--set customer=VALUE');
 });

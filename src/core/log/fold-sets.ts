@@ -14,15 +14,22 @@ export function setValuesIn(state: BranchState): SetValues {
   const replaced = state.setup?.replaced;
   if (!replaced) return values;
   return Object.fromEntries(
-    Object.entries(values).filter(([name, { step }]) => numberOf(step) > numberOf(own(replaced, name) ?? '')),
+    Object.entries(values).filter(([name, { ranAt }]) => numberOf(ranAt) > numberOf(own(replaced, name) ?? '')),
   );
 }
 
+/** When the last call that set the name ran, even if its result is still held. */
+export function lastSetAt({ held, setValues }: BranchState, name: string): string | undefined {
+  const stop = held?.event.stop;
+  return stop?.at === 'result' && own(stop.call.set ?? {}, name) ? held?.event.id : own(setValues, name)?.ranAt;
+}
+
 /** `before` is what the call itself got. */
-export function applySet(state: BranchState, { id, call: { set } }: EventOf<'result'>, before: SetValues): void {
+export function applySet(state: BranchState, result: EventOf<'result'>, ranAt: string, before: SetValues): void {
+  const { set } = result.call;
   if (!set) return;
   const redone = redoIn(state).done.at(-1);
-  const entries = Object.entries(set).map(([name, value]) => [name, { ...value, step: id }]);
+  const entries = Object.entries(set).map(([name, value]) => [name, { ...value, step: result.id, ranAt }]);
   state.setValues = redone ? renewed(state.setValues, redone) : { ...state.setValues, ...Object.fromEntries(entries) };
   const isAsBefore = Object.entries(set).every(([name, value]) => {
     const given = own(state.setup?.context ?? {}, name);
@@ -49,8 +56,8 @@ function renewed(values: SetValues, [approved, { record }]: Redone): SetValues {
   return Object.fromEntries(
     Object.entries(values).map(([name, value]) => {
       if (!isSameValue(value, own(approved?.record?.set ?? {}, name))) return [name, value];
-      // The step is kept, so that a value which `--set` has replaced stays replaced.
-      return [name, { ...(own(record?.set ?? {}, name) ?? { value: null }), step: value.step }];
+      // Its time is kept, so that a value which `--set` has replaced stays replaced.
+      return [name, { ...(own(record?.set ?? {}, name) ?? { value: null }), step: value.step, ranAt: value.ranAt }];
     }),
   );
 }

@@ -98,7 +98,7 @@ function applyResult(state: BranchState, turn: Turn, event: EventOf<'result'>): 
   if (!step) return;
   const setValues = setValuesIn(state);
   Object.assign(step, { event, call: callOf(record), record, step: id, tool, setValues });
-  applySet(state, event, setValues);
+  applySet(state, event, step.resultHeldAt ?? id, setValues);
   if (!record.unseen) addResultMessage(state, turn, toolResultOf(record));
 }
 
@@ -129,6 +129,7 @@ function applyHold(state: BranchState, turn: Turn, event: EventOf<'hold'>): void
     tool: findTool(state.setup, step.call.name),
     setValues: setValuesIn(state),
   });
+  if (stop.at === 'result') step.resultHeldAt ??= event.id;
   if (stop.at !== 'approval') return;
   step.askedAgain = step.askedUnder && changeFor(step.call, step.askedUnder, state.setup);
   step.askedUnder = state.setup;

@@ -6,8 +6,8 @@ import { type Cell, cell } from './rows';
 export const SetValue = v.union([v.object({ value: cell }), v.object({ sealed: v.string(), digest: v.string() })]);
 export type SetValue = v.InferOutput<typeof SetValue>;
 
-/** By context name, each with the step that set it. */
-export type SetValues = Record<string, SetValue & { step: string }>;
+/** By context name, each with the step that set it. `ranAt` is that step, or the stop at which its result was held. */
+export type SetValues = Record<string, SetValue & { step: string; ranAt: string }>;
 
 /** The context in force at a step. A set value can be a secret by its column, which its name need not show. */
 export type ContextValues = Record<string, Cell | { secret: Cell }>;

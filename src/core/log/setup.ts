@@ -128,7 +128,7 @@ export const Setup = v.object({
   context: v.optional(Context),
   /** The names whose values were given for this branch, in place of the agent file's. Secrets are among them. */
   given: v.optional(texts),
-  /** By given name, the last step whose set value the given one replaces. */
+  /** By given name, the `ranAt` of the last set value that the given one replaces. */
   replaced: v.optional(v.record(v.string(), v.string())),
   /** A digest of the secret values, which tells one user's from another's. */
   secrets: optionalText,

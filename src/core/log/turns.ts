@@ -24,6 +24,8 @@ export interface ToolStep extends Place {
   /** The set values that were in force when it was taken or held. */
   setValues?: SetValues;
   held?: EventOf<'hold'>;
+  /** The id of the stop at which its result was held. */
+  resultHeldAt?: string;
   /** The setup under which its approval was last asked for. */
   askedUnder?: Setup;
   /** Why the call awaits approval again: its tool or its context changed while the first approval was pending. */

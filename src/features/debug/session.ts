@@ -67,7 +67,7 @@ export class DebugSession {
     const { database, program } = await debuggee.controller.agent();
     this.appliesAtOnce = database?.apply === 'auto';
     this.hasProgram = program !== undefined;
-    if (branch) await debuggee.controller.open(branch);
+    const log = branch ? await debuggee.controller.open(branch) : undefined;
     if (this.isDetached) return;
     if (branch) this.branches.add(branch);
     this.subscriptions = [
@@ -75,6 +75,7 @@ export class DebugSession {
       debuggee.controller.onChange((change) => this.follow(change)),
       debuggee.addOptions({
         context,
+        givenAt: log?.tree.nextEventId(),
         approvals: approve ? 'grant' : 'ask',
         ...(!noDebug && { breaksAt: (stop, state) => this.breaksAt(stop, state) }),
       }),

@@ -28,7 +28,12 @@ export function modelChoiceOf(text: string): ModelChoice {
     : choice;
 }
 
-export async function runOptionsOf(controller: Controller, { model, approve, set = [] }: Flags): Promise<RunOptions> {
+/** `target` is the branch or step that the command goes on from. */
+export async function runOptionsOf(
+  controller: Controller,
+  { model, approve, set = [] }: Flags,
+  target?: string,
+): Promise<RunOptions> {
   const assignments = set.map((assignment): [string, string] => {
     const at = assignment.indexOf('=');
     if (at < 1) throw new UserError(`--set takes NAME=VALUE, but got "${assignment}".`);
@@ -42,6 +47,7 @@ export async function runOptionsOf(controller: Controller, { model, approve, set
   return {
     model: model === undefined ? undefined : modelChoiceOf(model),
     context: Object.fromEntries(assignments.map(([name, text]) => [name, typedLike(sampleOf(name, text), name, text)])),
+    givenAt: (await controller.find(target))?.tree.nextEventId(),
     approvals: approve ? 'grant' : canAsk() ? 'ask' : 'refuse',
   };
 }

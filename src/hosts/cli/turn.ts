@@ -30,7 +30,7 @@ import { printCall, printProvenance, warnIfDamaged } from './transcript';
 
 /** What `run` and `rerun` have in common. Resolves to the exit status. */
 export async function runOnce(agent: OpenAgent, command: Command, flags: Flags): Promise<number> {
-  const options = { ...(await runOptionsOf(agent.controller, flags)), ...programOptions(flags) };
+  const options = { ...(await runOptionsOf(agent.controller, flags, targetOf(command))), ...programOptions(flags) };
   options.model = await agent.controller.modelChoiceFor(command, options);
   await prepareModel(agent, (await agent.controller.agent(options)).setup.model, flags.download ?? false);
   if (flags.fresh) await prepareData(agent.controller, flags);

@@ -30,7 +30,7 @@ export async function chat(agent: OpenAgent, flags: Flags & { continue?: string 
   }
   const state: Chat = {
     agent,
-    options: await runOptionsOf(agent.controller, flags),
+    options: await runOptionsOf(agent.controller, flags, flags.continue),
     download: flags.download ?? false,
     branch: flags.continue,
   };
