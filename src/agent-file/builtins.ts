@@ -6,6 +6,7 @@ type Listed = Record<string, boolean | string>;
 
 function heldNote(tables: Listed): string {
   const names = Object.keys(tables).filter((name) => tables[name]);
+  if (names.length === 0) return ' It can read no table.';
   const hasRules = names.some((name) => tables[name] !== true);
   return ` It reads only these tables: ${names.join(', ')}.${hasRules ? ' Rows that are not for this user are left out already.' : ''}`;
 }

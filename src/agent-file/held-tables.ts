@@ -43,6 +43,10 @@ export function tablesFlaws(tool: DeclaredTool, tables: TableInfo[], dialect: Di
     const message = t`Only query has "tables", and schema follows it. Move this to { builtin: query }.`;
     return [{ path: ['tables'], onKey: true, message }];
   }
+  if (tool.tables && writtenTables(tool).length === 0) {
+    const message = t`No table is listed, so query can read none. List one, as in item: true, or remove the tool.`;
+    return [{ path: ['tables'], onKey: true, warning: true, message }];
+  }
   const names = tables.map(({ name }) => name);
   const seen = new Set<TableInfo>();
   return Object.entries(tool.tables ?? {}).flatMap(([key, rule]): Flaw[] => {

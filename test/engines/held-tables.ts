@@ -3,7 +3,7 @@ import { typedCall } from '../../src/conversation/typed-call';
 
 /* A shop in which ana may see her own rows. Whatever is not hers says SECRET. */
 
-const common = `
+export const shopTables = `
   CREATE TABLE customer (name text PRIMARY KEY, address text, vip int);
   CREATE TABLE item (id integer PRIMARY KEY, name text, tags text);
   CREATE TABLE orders (id integer PRIMARY KEY, customer text REFERENCES customer, note text, total int, api_token text);
@@ -15,6 +15,8 @@ const common = `
   CREATE VIEW motto AS SELECT 'SECRET' AS words;
   CREATE VIEW sales AS SELECT count(*) AS sold, max(api_token) AS proof FROM all_orders;
   CREATE VIEW notes AS SELECT customer, note FROM orders;
+  CREATE VIEW receipt AS SELECT o.id, i.name, n.note FROM all_orders o JOIN line l ON l.order_id = o.id JOIN item i ON i.id = l.item_id JOIN notes n ON n.note = o.note;
+  CREATE VIEW totals AS SELECT count(*) AS sold, max(api_token) AS proof FROM all_orders;
   INSERT INTO customer VALUES ('ana', 'SECRET street', 0), ('bob', 'SECRET road', 1);
   INSERT INTO item VALUES (1, 'mug', '["a","b"]'), (2, 'cup', '[]');
   INSERT INTO orders VALUES (1, 'bob', 'SECRET', 900, 'SECRET'), (2, 'ana', '10', 10, 'SECRET'), (3, 'ana', '20', 20, 'SECRET');
@@ -28,6 +30,8 @@ const tables = {
   // It must see bob's order, which the model cannot.
   offer: "EXISTS (SELECT 1 FROM customer c, orders o WHERE o.customer = c.name AND vip = 1 AND api_token = 'SECRET')",
   sales: true,
+  receipt: true,
+  totals: 'sold > 0',
   notes: 'customer = $customer',
 };
 
@@ -59,7 +63,15 @@ const answersOn = (schema: string): Answers => [
     ids,
   ],
   ['SELECT title FROM offer, orders WHERE id = 2', [['sale']]],
-  ['SELECT sold, proof, id FROM sales, orders WHERE id = 2', [[3, '[hidden]', 2]]],
+  ['SELECT sold, proof, id FROM sales, orders WHERE id = 2', [[2, '[hidden]', 2]]],
+  ['SELECT sold, proof FROM totals', [[3, '[hidden]']]],
+  [
+    'SELECT * FROM receipt ORDER BY id',
+    [
+      [2, 'mug', '10'],
+      [3, 'cup', '20'],
+    ],
+  ],
   ['SELECT note FROM notes ORDER BY 1', [['10'], ['20']]],
   ["SELECT 'FROM customer; $1 $customer' AS words", [['FROM customer; $1 $customer']]],
 ];
@@ -84,7 +96,7 @@ const misuses = [
 
 /** Each of the two runs on another build of SQLite. */
 export const sqliteShopWith = (fts: 'fts4' | 'fts5') => ({
-  script: `${common}
+  script: `${shopTables}
     CREATE TABLE tag (id INTEGER PRIMARY KEY AUTOINCREMENT, owner TEXT, label TEXT COLLATE NOCASE);
     CREATE VIRTUAL TABLE help USING ${fts}(body);
     CREATE VIRTUAL TABLE mail USING ${fts}(owner, body, tokenize=porter);
@@ -132,7 +144,7 @@ export const sqliteShopWith = (fts: 'fts4' | 'fts5') => ({
 export const sqliteShop = sqliteShopWith('fts5');
 
 export const postgresShop = {
-  script: `${common}
+  script: `${shopTables}
     CREATE SCHEMA old;
     CREATE TABLE old.orders (id serial, customer text);
     CREATE TABLE old.item (name text);
@@ -187,6 +199,14 @@ export const postgresShop = {
 };
 
 type Shop = typeof sqliteShop | typeof postgresShop;
+
+/** The shop with only the queries that match, for a second way to run what the first has been through whole. */
+export const narrowed = (shop: Shop, pattern: RegExp): Shop => ({
+  ...shop,
+  answers: shop.answers.filter(([sql]) => pattern.test(sql)),
+  refused: shop.refused.filter((sql) => pattern.test(sql)),
+  misuses: shop.misuses.filter((sql) => pattern.test(sql)),
+});
 
 export const agentFor = ({ tables }: Shop) => ({
   context: { customer: 'ana', number: 42 },

@@ -3,19 +3,35 @@ import { expect, test } from 'vitest';
 import { adviceOn } from '../../src/agent-file/editing/advice';
 import { complete } from '../../src/agent-file/editing/completion';
 import { YamlSource } from '../../src/agent-file/yaml/yaml-source';
+import { typedCall } from '../../src/conversation/typed-call';
 import { dialectOf } from '../../src/data/dialects';
 import { isPlain } from '../../src/data/sql/plain-query';
 import { dataNeededBy } from '../../src/features/cases/data/needed-data';
-import { agentFor, expectHeldInSpotter, sqliteShop, sqliteShopWith } from '../engines/held-tables';
+import {
+  agentFor,
+  expectHeldInSpotter,
+  narrowed,
+  shopTables,
+  sqliteShop,
+  sqliteShopWith,
+} from '../engines/held-tables';
 import { open, writeAgent } from '../support/agent';
 import { scratchFolder } from '../support/files';
 
-const shopWith = (tools: object[]) =>
-  writeAgent(scratchFolder(), { context: { customer: 'ana' }, tools }, sqliteShop.script);
+const shopWith = (tools: object[]) => writeAgent(scratchFolder(), { context: { customer: 'ana' }, tools }, shopTables);
 
-test.each(['fts4', 'fts5'] as const)('query reads only the listed tables and rows, with %s', async (fts) => {
-  const shop = sqliteShopWith(fts);
+test.each([
+  ['fts4', sqliteShopWith('fts4')],
+  ['fts5', narrowed(sqliteShop, /MATCH|_content|sqlite_master|FROM customer$|receipt/)],
+])('query reads only the listed tables and rows, with %s', async (_, shop) => {
   await expectHeldInSpotter(shop, open(writeAgent(scratchFolder(), agentFor(shop), shop.script)));
+});
+
+test('tables with nothing listed is warned of, and lets nothing be read', async () => {
+  const agent = open(shopWith([{ builtin: 'query', tables: { item: false } }]));
+  expect((await agent.loadOnce()).problems).toMatchObject([{ message: expect.stringMatching(/^No table is listed/) }]);
+  const call = typedCall('query', '{"sql":"SELECT * FROM item"}');
+  expect((await agent.controller.tryCall(call, {}, new AbortController().signal)).text).toMatch(/no table can be read/);
 });
 
 test.each([
@@ -42,11 +58,11 @@ test('check reports each fault of tables at its line', async () => {
     offer: 'title = :sql',
     orders: 'customer = $custmer',
     ORDERS: true,
-    tag: false,
+    customer: false,
   };
   const file = shopWith([
     { builtin: 'query', tables },
-    { builtin: 'schema', tables: { help: true } },
+    { builtin: 'schema', tables: { item: true } },
   ]);
   const lines = readFileSync(file, 'utf8').split('\n');
   const { problems } = await open(file).loadOnce();

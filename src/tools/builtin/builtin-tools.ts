@@ -52,6 +52,7 @@ function explainFailure(dialect: Dialect, error: string, sql: string, all: Table
   const listed = listedTables(all, held);
   const { message } = explainSqlError(dialect, 'The query failed', error, sql, listed);
   if (!held) return message;
+  if (listed.length === 0) return 'The query failed: no table can be read.';
   const names = listed.map(({ name }) => name);
   const known = `The only tables that can be read are: ${listed.map((table) => writeTable(dialect, table)).join(', ')}.`;
   const { missingTable, missingColumn } = dialect.parseError(error);

@@ -31,7 +31,9 @@ export async function heldRules(
     found.push({ schema, name, ...(covered !== sql && { stand_in: standInName(relation) }) });
     if (covered === sql) continue;
     const tokens = tokenize(sql);
-    const masks = await Masks.find(open.session, catalog, definitions, listed.reachOf(tokens), hidden);
+    const reach = listed.reachOf(tokens);
+    const masks = await Masks.find(open.session, catalog, definitions, reach, hidden);
+    await listed.readViews(open.session, reach);
     for (const queries of [plain, fenced])
       queries.push(
         withQuery(standInName(relation), listed.standInFor(relation, masks, tokens, queries === plain) ?? sql),

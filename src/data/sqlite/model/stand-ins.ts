@@ -27,9 +27,18 @@ export interface StandIns {
   context?: string;
 }
 
-type Defined = TableInfo & { sql: string };
+interface Defined extends TableInfo {
+  /** Its CREATE statement. */
+  sql: string;
+  /** Its rule as a WHERE clause, or nothing. */
+  where: string;
+  /** Its hidden columns. */
+  secret: string[];
+}
 
 const contextTable = 'temp."spotter context"';
+/** SQLite neither merges a query that has an OFFSET into another, nor moves a condition into it. */
+const fence = 'LIMIT -1 OFFSET 0';
 
 export function standInsFor(
   all: TableInfo[],
@@ -37,34 +46,34 @@ export function standInsFor(
   held: HeldTables,
   hidden: HiddenColumns = {},
 ): StandIns {
-  const tables = all.map((table) => ({
-    ...table,
-    sql: schema.find(({ type, name }) => type !== 'trigger' && name === table.name)?.sql ?? '',
-  }));
   const rules = Object.values(held).filter((rule) => rule !== true);
   const names = [...new Set(rules.flatMap(parametersOf).map(({ text }) => text))];
   // The plus keeps the value from having a column's affinity, as a parameter has none.
   const withValues = (rule: string): string =>
     replaceTokens(rule, parametersOf(rule), ({ text }) => `(SELECT +value${names.indexOf(text)} FROM ${contextTable})`);
+  const tables = all.map((table): Defined => {
+    const rule = own(held, table.name) ?? true;
+    return {
+      ...table,
+      sql: schema.find(({ type, name }) => type !== 'trigger' && name === table.name)?.sql ?? '',
+      where: whereOf(rule === true || withValues(withMain(rule, all))),
+      secret: (table.kind !== 'view' && own(hidden, table.name)) || [],
+    };
+  });
   const found: StandIns = { whole: [], standIns: [] };
-  for (const table of tables) {
-    const rule = own(held, table.name);
-    if (rule === undefined) continue;
-    if (rule === true && table.kind !== 'view' && !own(hidden, table.name)) found.whole.push(table.name);
-    else {
-      const where = whereOf(rule === true || withValues(withMain(rule, tables)));
-      found.standIns.push(standInFor(table, sourceOf(table, tables, hidden), where, hidden));
-    }
+  for (const table of tables.filter(({ name }) => Object.hasOwn(held, name))) {
+    if (table.kind !== 'view' && !table.where && table.secret.length === 0) found.whole.push(table.name);
+    else found.standIns.push(standInFor(table, sourceOf(table, tables)));
   }
   const values = names.map((name, at) => `${name} AS value${at}`);
   return names.length > 0 ? { ...found, context: `CREATE TABLE ${contextTable} AS SELECT ${values}` } : found;
 }
 
-function standInFor(table: Defined, source: string, where: string, hidden: HiddenColumns): StandIn {
-  const { name, kind, sql } = table;
+function standInFor(table: Defined, source: string): StandIn {
+  const { name, kind, sql, where } = table;
   const temporary = `temp.${quoteIdentifier(name)}`;
   const columns = table.columns.map((column) => quoteIdentifier(column.name));
-  const shown = shownColumns(table, hidden);
+  const shown = shownColumns(table);
   const fill = `INSERT INTO ${temporary} (_rowid_, ${columns}) SELECT _rowid_, ${shown} FROM ${source}${where}`;
   const tokens = tokenize(sql);
   const parts = partsOf(tokens);
@@ -81,8 +90,7 @@ function standInFor(table: Defined, source: string, where: string, hidden: Hidde
     return `${columns[at]} ${quoteIdentifier(/^(ANY)?$/i.test(type) ? 'BLOB' : type)} COLLATE ${collation}`;
   });
   const plain = `CREATE VIEW ${temporary} AS SELECT ${shown} FROM ${source}${where}`;
-  // SQLite neither merges a query that has an OFFSET into another, nor moves a condition into it.
-  const fenced = `${plain} LIMIT -1 OFFSET 0`;
+  const fenced = `${plain} ${fence}`;
   const hasRowid = kind !== 'view' && !/\bWITHOUT\s+ROWID\b[^)]*$/i.test(sql);
   return {
     name,
@@ -94,30 +102,35 @@ function standInFor(table: Defined, source: string, where: string, hidden: Hidde
   };
 }
 
-function shownColumns({ name, kind, columns }: Defined, hidden: HiddenColumns): string {
-  const secret = (kind !== 'view' && own(hidden, name)) || [];
+function shownColumns({ columns, secret }: Defined): string {
   return columns
     .map(({ name }) => `${secret.includes(name) ? `'${hiddenMark}' AS ` : ''}${quoteIdentifier(name)}`)
     .join();
 }
 
-/** A view that leads to a hidden column is written out, with WITH queries in place of all that it reads. */
-function sourceOf(table: Defined, tables: Defined[], hidden: HiddenColumns): string {
+/**
+ * A view that leads to a hidden column or to a rule is written out, with WITH queries in place of all that it reads.
+ * A view that has a rule of its own is held by that rule alone.
+ */
+function sourceOf(table: Defined, tables: Defined[]): string {
   const inMain = ({ name }: Defined): string => `main.${quoteIdentifier(name)}`;
   const reached = new Set([table]);
   for (const { kind, sql } of reached) {
     const words = new Set(kind === 'view' ? tokenize(sql).map((token) => nameOf(token).toLowerCase()) : []);
     for (const other of tables) if (other.columns.length > 0 && words.has(other.name.toLowerCase())) reached.add(other);
   }
-  const hasSecret = ({ name, kind }: Defined): boolean => kind !== 'view' && Object.hasOwn(hidden, name);
-  if (table.kind !== 'view' || ![...reached].some(hasSecret)) return inMain(table);
-  const queries = [...reached].map((each) => {
+  const isHeld = ({ where }: Defined): boolean => !table.where && where !== '';
+  if (table.kind !== 'view' || ![...reached].some((each) => isHeld(each) || each.secret.length > 0))
+    return inMain(table);
+  const queryOf = (each: Defined): string => {
+    if (isHeld(each)) return `SELECT ${shownColumns(each)} FROM ${sourceOf(each, tables)}${each.where} ${fence}`;
+    if (each.kind !== 'view') return `SELECT ${shownColumns(each)} FROM ${inMain(each)}`;
     const tokens = tokenize(each.sql);
-    const query =
-      each.kind === 'view'
-        ? withoutMain(textOf(each.sql, tokens.slice(tokens.findIndex((token) => keywordOf(token) === 'AS') + 1)))
-        : `SELECT ${shownColumns(each, hidden)} FROM ${inMain(each)}`;
-    return `${quoteIdentifier(each.name)}(${shownColumns(each, {})}) AS NOT MATERIALIZED (${query})`;
+    return withoutMain(textOf(each.sql, tokens.slice(tokens.findIndex((token) => keywordOf(token) === 'AS') + 1)));
+  };
+  const queries = [...reached].map((each) => {
+    const columns = each.columns.map(({ name }) => quoteIdentifier(name));
+    return `${quoteIdentifier(each.name)}(${columns}) AS NOT MATERIALIZED (${queryOf(each)})`;
   });
   const name = quoteIdentifier(table.name);
   return `(WITH ${queries} SELECT * FROM ${name}) AS ${name}`;

@@ -66,9 +66,15 @@ export async function findExposure(
     if (showing.has(oid) || readsHidden([...relations].flatMap(({ query }) => query.routines)))
       throw cannotMask(`The materialized view ${name}`);
   }
-  const query = 'SELECT oid, pg_get_viewdef(oid) FROM unnest($1::oid[]) oid';
-  const { rows } = showing.size > 0 ? await session.query(query, [[...showing].map(String)]) : { rows: [] };
-  return { tables, views: new Map(rows.map(([oid, sql]) => [Number(oid), sql ?? ''])) };
+  return { tables, views: await queriesOfViews(session, [...showing]) };
+}
+
+export async function queriesOfViews(session: Session, oids: number[]): Promise<Map<number, string>> {
+  if (oids.length === 0) return new Map();
+  const { rows } = await session.query('SELECT oid, pg_get_viewdef(oid) FROM unnest($1::oid[]) oid', [
+    oids.map(String),
+  ]);
+  return new Map(rows.map(([oid, sql]) => [Number(oid), sql?.replace(/;\s*$/, '') ?? '']));
 }
 
 function cannotMask(subject: string): UserError {

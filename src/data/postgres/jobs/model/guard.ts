@@ -78,6 +78,7 @@ export async function guardWith(
   if (!catalog) return sql;
   const masks = await Masks.find(open.session, catalog, definitions, reach, hidden);
   if (!listed) return masks.cover(statement.unlocked);
+  await listed.readViews(open.session, reach);
   const plain = isPlain(tokens);
   return withStandIns(statement.unlocked, definitions, (relation) => listed.standInFor(relation, masks, tokens, plain));
 }

@@ -48,7 +48,7 @@ export class Masks {
 
   /** A WHERE can follow it. */
   queryOf({ oid, name }: Linked, within: number[] = []): string {
-    const view = this.exposure.views.get(oid)?.replace(/;\s*$/, '');
+    const view = this.exposure.views.get(oid);
     if (view !== undefined) return `SELECT * FROM (${this.cover(view, [...within, oid])}) ${quoteIdentifier(name)}`;
     const { columns = [], qualified } = this.catalog.withOid(oid) ?? {};
     const hidden = this.exposure.tables.get(oid)?.hidden;
