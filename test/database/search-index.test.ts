@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { describeChanges, shownChanges } from '../../src/data/cells';
 import { secretColumns } from '../../src/data/secret-columns';
+import { describeTable } from '../../src/data/sql/describe-table';
 import { scratchFolder } from '../support/files';
 import { fromScript, shop } from './index-support';
 import { stateOf } from './live-support';
@@ -26,6 +27,14 @@ test('ranking, snippets, tokenizers, the vocabulary and R-tree queries work', as
   expect((await database.tables(start)).map(({ name, unusable }) => unusable ?? name)).toEqual(
     'bare find notes orders places words'.split(' '),
   );
+});
+
+test('the model is told how to search an FTS5 table, and no other', async () => {
+  const { start } = await fromScript(shop);
+  const tables = await database.tables(start);
+  const hints = tables.flatMap((table) => /FTS5 index: .*(WHERE .*)/.exec(describeTable(table, tables))?.[1] ?? []);
+  expect(hints).toHaveLength(3);
+  expect(await select(start, `SELECT item FROM find ${hints[1].replace('words', 'vase')}`)).toEqual([['red vase']]);
 });
 
 test.for([

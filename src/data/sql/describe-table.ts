@@ -2,7 +2,8 @@ import type { TableInfo } from '../../core/ports/table-info';
 import { quoteIdentifier } from './tokens';
 
 /** One line, with every name quoted so that the model can use it as it stands. */
-export function describeTable({ name, kind, columns, foreignKeys, unusable }: TableInfo, all: TableInfo[]): string {
+export function describeTable(table: TableInfo, all: TableInfo[]): string {
+  const { name, kind, columns, foreignKeys } = table;
   const tableName = (name: string): string => all.find((each) => each.name === name)?.sqlName ?? quoteIdentifier(name);
   const labels = (values: string[]): string =>
     `ENUM (${values.map((each) => `'${each.replaceAll("'", "''")}'`).join(', ')})`;
@@ -19,6 +20,12 @@ export function describeTable({ name, kind, columns, foreignKeys, unusable }: Ta
       (each) => `FOREIGN KEY (${list(each.columns)}) REFERENCES ${tableName(each.table)} (${list(each.references)})`,
     ),
   ];
-  const note = unusable?.cannot === 'read' ? ` -- cannot be read: ${unusable.english ?? unusable.reason}` : '';
-  return `${kind === 'view' ? 'VIEW' : 'TABLE'} ${tableName(name)} (${parts.join(', ')})${note}`;
+  return `${kind === 'view' ? 'VIEW' : 'TABLE'} ${tableName(name)} (${parts.join(', ')})${noteOn(table)}`;
+}
+
+function noteOn({ name, unusable, isSearchIndex }: TableInfo): string {
+  if (unusable?.cannot === 'read') return ` -- cannot be read: ${unusable.english ?? unusable.reason}`;
+  return isSearchIndex
+    ? ` -- FTS5 index: search it with WHERE ${quoteIdentifier(name)} MATCH 'words' ORDER BY rank`
+    : '';
 }

@@ -7,13 +7,14 @@ import type { Connection } from '../connection';
 import { tokenize } from '../dialect/tokenizer';
 import { readForeignKeys } from './foreign-keys';
 import { isInternal, readSchema } from './schema';
-import { readStorageTables, withTablesBehind } from './virtual-tables';
+import { readStorageTables, readVirtualTables, withTablesBehind } from './virtual-tables';
 
 /** The user's tables and views by name, without SQLite's own or the storage of virtual tables. */
 export function listTables(connection: Connection): TableInfo[] {
   // Otherwise the result would depend on what the connection last ran.
   connection.exec('PRAGMA foreign_keys = OFF');
   const storage = readStorageTables(connection);
+  const searchIndexes = readVirtualTables(connection).flatMap(({ name, module }) => (module === 'fts5' ? name : []));
   return connection
     .all<[string, TableInfo['kind']]>(
       "SELECT name, replace(type, 'shadow', 'table') FROM pragma_table_list WHERE schema = 'main' ORDER BY name COLLATE NOCASE",
@@ -29,6 +30,7 @@ export function listTables(connection: Connection): TableInfo[] {
         kind,
         columns,
         foreignKeys,
+        ...(searchIndexes.includes(name) && { isSearchIndex: true }),
         ...(madeFrom.length > 0 && { madeFrom }),
         ...(unusable && { unusable }),
       };
