@@ -4,6 +4,7 @@ import { Secrets } from '../base/secrets';
 import { charactersIn } from '../base/size';
 import type { Agent } from '../core/agent';
 import { type Call, type CallResult, type Check, failedCheck, type Sealed } from '../core/log/calls';
+import { maxChangeMegabytes } from '../core/log/rows';
 import type { ContextValues } from '../core/log/set-values';
 import { isCode, type Rule, type Setup, type Tool } from '../core/log/setup';
 import type { Engine } from '../core/ports/engine';
@@ -29,7 +30,6 @@ import { listFlaws, problemForModel, problemForPerson } from './validation/input
 import { withoutRefusedNulls } from './validation/null-arguments';
 
 /** A call's row changes are one line of the log, which every view reads whole. */
-const maxChangeMegabytes = 64;
 /** A query always reads its first row, however large. The model's text is kept all the same. */
 const maxLoggedRowBytes = 8 * 2 ** 20;
 

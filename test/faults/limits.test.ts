@@ -123,6 +123,16 @@ test('a huge result is cut, and huge row changes are refused, so that the log st
   expect(readFileSync(join(logFolder(file), `${report.branch}.jsonl`)).length).toBeLessThan(1e6);
 });
 
+test('row changes that do not fit in a string get the same message', async () => {
+  // JSON takes six characters for each of these.
+  const sql = "INSERT INTO notes (body) VALUES (printf('%.90000000c', char(1)))";
+  const file = scripted([{ calls: [{ tool: 'fill' }] }, { text: 'Done.' }], {
+    tools: [{ name: 'fill', sql }],
+    limits: { toolSeconds: 60 },
+  });
+  expect(resultTexts(await open(file).ask('Go', undefined, grant))).toEqual([expect.stringContaining('over 64 MB')]);
+});
+
 test('a slow pattern in any part of a schema is a timeout, while this thread goes on', async () => {
   const pattern = '^(a+)+$';
   const trap = `${'a'.repeat(60)}!`;

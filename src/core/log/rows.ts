@@ -105,3 +105,6 @@ export const Changes = v.object({
   ),
 });
 export type Changes = v.InferOutput<typeof Changes>;
+
+/** For one call, since a step is one line of a log. */
+export const maxChangeMegabytes = 64;

@@ -1,10 +1,11 @@
 import { isMainThread, workerData } from 'node:worker_threads';
-import { UserError } from '../../base/errors';
+import { codeOf, messageOf, UserError } from '../../base/errors';
+import { t } from '../../base/l10n';
 import { memoByObject } from '../../base/memo';
 import { fromJsonText, type JsonText, toJsonText } from '../../base/workers/json-text';
 import type { Caller } from '../../base/workers/protocol';
 import { serveProcess, serveThread } from '../../base/workers/server';
-import type { TableChanges } from '../../core/log/rows';
+import { maxChangeMegabytes, type TableChanges } from '../../core/log/rows';
 import type { FileSource } from '../../core/ports/database-source';
 import type { Reach, SetupOptions, SqlJob } from '../../core/ports/engine';
 import { rowsToReplay } from '../merge-changes';
@@ -92,7 +93,7 @@ async function createHandlers({ dist, snapshotFolder }: WorkerSettings) {
         if (outcome.kind === 'needs-snapshot') unfinished = run;
         lastJob = outcome.kind === 'done' ? outcome.changes && rowsToReplay(outcome.changes) : undefined;
         return toJsonText(outcome);
-      }),
+      }).catch(explainHugeChanges),
     finishWithSnapshot: () =>
       onCopy(() => {
         const run = unfinished;
@@ -112,6 +113,14 @@ async function createHandlers({ dist, snapshotFolder }: WorkerSettings) {
     checkOut: (path: string) => onCopy(() => saveBranch(copy, path, (data) => data.export())),
     changesIn: (file: SavedFile) => onCopy(() => readChangesIn(snapshots, copy, file)),
   };
+}
+
+/** Changes far past the limit for one call do not fit in a string, and so never reach the check of that limit. */
+function explainHugeChanges(error: unknown): never {
+  if (codeOf(error) !== 'ERR_STRING_TOO_LONG' && !/Invalid string length|too big/.test(messageOf(error))) throw error;
+  throw new UserError(
+    t`The rows that changed come to over ${maxChangeMegabytes} MB, the limit for one call. Change fewer rows at a time.`,
+  );
 }
 
 if (isMainThread) serveProcess(writerApi);

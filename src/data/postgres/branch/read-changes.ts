@@ -1,7 +1,7 @@
 import { UserError } from '../../../base/errors';
 import { t } from '../../../base/l10n';
 import type { DataState } from '../../../core/log/data-state';
-import type { Cell, Changes, Journal } from '../../../core/log/rows';
+import { type Cell, type Changes, type Journal, maxChangeMegabytes } from '../../../core/log/rows';
 import { type Catalog, ownSchema, type Relation } from '../catalog/catalog';
 import type { Session } from '../connection/session';
 import { cellOf, fieldsOfRow, type Text } from '../values';
@@ -12,9 +12,8 @@ interface Logged extends Write {
   cause: Text;
 }
 
-/** A step is one line of a conversation's log, and is refused before it is read into memory. */
-const maxMegabytes = 64;
-const isTooLarge = `(SELECT coalesce(sum(octet_length(concat(old, new))), 0) > ${maxMegabytes * 2 ** 20} FROM ${ownSchema}.log)`;
+/** A step that is too large is refused before it is read into memory. */
+const isTooLarge = `(SELECT coalesce(sum(octet_length(concat(old, new))), 0) > ${maxChangeMegabytes * 2 ** 20} FROM ${ownSchema}.log)`;
 
 /** What the log holds, as a step that follows `state`. Undefined when the rows are as they were. */
 export async function readChanges(session: Session, catalog: Catalog, state: DataState): Promise<Changes | undefined> {
@@ -25,7 +24,7 @@ export async function readChanges(session: Session, catalog: Catalog, state: Dat
   if (size?.rows[0]?.[0] === 't') {
     throw new UserError(
       () =>
-        t`The rows that changed come to over ${maxMegabytes} MB, the limit for one call. Change fewer rows at a time.`,
+        t`The rows that changed come to over ${maxChangeMegabytes} MB, the limit for one call. Change fewer rows at a time.`,
     );
   }
   const logged = (log?.rows ?? []).flatMap((row) => loggedRow(catalog, row));
