@@ -172,6 +172,8 @@ export class Controller extends Queries {
     await this.ports.store.prepare();
     const need = onlyReads(agent) ? 'reading' : options.need;
     const taken = await takeInView(this.ports.database, database, { ...options, need }, this.emit);
+    // A turn that began meanwhile has dropped this process's reservation of new snapshots.
+    await this.ports.store.prepare();
     // A live snapshot does not replace the copy that the next writing conversation would share.
     if (taken.isLive) return this.ports.store.tidyLive().then(() => taken);
     await this.ports.store.tidyAfter(taken.snapshot, taken.engine);

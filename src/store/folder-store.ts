@@ -5,6 +5,7 @@ import { basename, dirname, join } from 'node:path';
 import { codeOf, messageOf, UserError } from '../base/errors';
 import { retryWhileBusy } from '../base/files/busy-files';
 import { ownerOnly, ownerOnlyFolder } from '../base/files/file-modes';
+import { isLocked } from '../base/files/lock';
 import { removeAbandonedFolders } from '../base/files/temporary-folder';
 import { writeWhole } from '../base/files/write-whole';
 import { isObject, parseJson } from '../base/json';
@@ -14,6 +15,7 @@ import type { ConversationLog, Store } from '../core/ports/store';
 import { type Inventory, newestFirst, takeInventory } from './inventory';
 import { cannotSave, LogFile } from './log-file';
 import { headerLine } from './log-format';
+import { dropReservation, reserveNewSnapshots, sweepReservations } from './reservations';
 import { keyIn, sealerWith } from './sealer';
 import {
   abandonedDrafts,
@@ -24,11 +26,9 @@ import {
   isSettled,
   liveAmong,
   type StoredSnapshot,
-  snapshotsIn,
   storedSnapshots,
   takersHaveEnded,
   unusedAmong,
-  withBases,
 } from './snapshot-files';
 
 const idAlphabet = 'abcdefghjkmnpqrstuvwxyz23456789';
@@ -82,14 +82,16 @@ export class FolderStore implements Store {
 
   async prepare(): Promise<void> {
     const gitignore = join(this.root, '.gitignore');
-    if (this.isPrivate && existsSync(this.folder) && existsSync(gitignore)) return;
-    try {
-      await mkdir(this.folder, { recursive: true, mode: ownerOnlyFolder });
-      await writeNew(gitignore, '*\n').catch(ignore('EEXIST'));
-      await this.makePrivate();
-    } catch (error) {
-      throw cannotSave(this.root, error);
+    if (!this.isPrivate || !existsSync(this.folder) || !existsSync(gitignore)) {
+      try {
+        await mkdir(this.folder, { recursive: true, mode: ownerOnlyFolder });
+        await writeNew(gitignore, '*\n').catch(ignore('EEXIST'));
+        await this.makePrivate();
+      } catch (error) {
+        throw cannotSave(this.root, error);
+      }
     }
+    reserveNewSnapshots(this.root);
   }
 
   /** The folder may be readable by others if it was copied, or made by an earlier release. */
@@ -107,6 +109,7 @@ export class FolderStore implements Store {
     await this.prepare();
     const log = this.logOf(id);
     await writeNew(log.file, headerLine(id)).catch((error: unknown) => {
+      dropReservation(this.root);
       throw cannotSave(log.file, error);
     });
     return log;
@@ -132,7 +135,8 @@ export class FolderStore implements Store {
 
   async delete(id: string): Promise<void> {
     if (!(await this.ids()).includes(id)) return;
-    await this.deleteUnneeded((await this.deleteLog(id)).snapshots);
+    await this.deleteLog(id);
+    await this.deleteUnneeded();
     await rm(this.promptCacheFolder, { recursive: true, force: true });
   }
 
@@ -144,16 +148,16 @@ export class FolderStore implements Store {
   /** With `keep`, first deletes all but that many conversations: the inventory's first stay, and so does one in use. */
   async prune(keep?: number): Promise<PrunedFiles> {
     this.requireKnown();
-    const [deleted, warnings]: [{ snapshots: string[]; bytes: number }[], string[]] = [[], []];
+    const [deleted, warnings]: [number[], string[]] = [[], []];
     for (const { id } of keep === undefined ? [] : (await this.newestFirst()).slice(keep)) {
       await this.deleteLog(id).then(
-        (log) => deleted.push(log),
+        (bytes) => deleted.push(bytes),
         (error: unknown) => warnings.push(t`The conversation ${id} was kept. ${messageOf(error)}`),
       );
     }
     if (deleted.length > 0) await rm(this.promptCacheFolder, { recursive: true, force: true });
-    const freed = await this.deleteUnneeded(deleted.flatMap(({ snapshots }) => snapshots));
-    const bytes = deleted.reduce((sum, log) => sum + log.bytes, freed.bytes);
+    const freed = await this.deleteUnneeded();
+    const bytes = deleted.reduce((sum, logBytes) => sum + logBytes, freed.bytes);
     const tooNew = (await this.unused(() => true)).length;
     return { conversations: deleted.length, ...freed, bytes, tooNew, warnings };
   }
@@ -205,7 +209,8 @@ export class FolderStore implements Store {
     if (all.some((snapshot) => snapshot.id === taken && !isNew(snapshot))) return;
     const isOfEngine = ({ files }: StoredSnapshot): boolean =>
       files.some(({ path }) => basename(path).split('.')[1] === engine);
-    const unused = await this.unused((snapshot) => isSettled(snapshot) && isOfEngine(snapshot), all);
+    const since = await this.busySince();
+    const unused = await this.unused((snapshot) => isSettled(snapshot, since) && isOfEngine(snapshot), all);
     await deleteSnapshots(this.snapshotFolder, unused);
   }
 
@@ -219,6 +224,7 @@ export class FolderStore implements Store {
 
   private async removeLeftovers(): Promise<void> {
     removeAbandonedFolders();
+    sweepReservations(this.root);
     // Whatever is in the way, `prune` reports it, and a question need not fail over it.
     await deleteFiles(await abandonedDrafts(this.snapshotFolder)).catch(() => undefined);
   }
@@ -240,28 +246,42 @@ export class FolderStore implements Store {
     return names.filter((name) => name.endsWith(logSuffix)).map((name) => join(conversations, name));
   }
 
-  /** The log is not parsed, so that an unreadable one can still be deleted. */
-  private async deleteLog(id: string): Promise<{ snapshots: string[]; bytes: number }> {
+  /** Resolves to the bytes freed. The log is not parsed, so that an unreadable one can still be deleted. */
+  private async deleteLog(id: string): Promise<number> {
     const log = this.logOf(id);
     const release = claimToDelete(log);
     try {
-      const [snapshots, { size }] = await Promise.all([snapshotsIn(log.file), stat(log.file)]);
+      const { size } = await stat(log.file);
       await rm(log.file);
       this.logs.delete(id);
-      return { snapshots: [...snapshots], bytes: size };
+      return size;
     } finally {
       release();
     }
   }
 
-  /** `orphaned` are the snapshots of logs that were just deleted, which need not have settled. */
-  private async deleteUnneeded(orphaned: string[]): Promise<Pick<PrunedFiles, 'snapshots' | 'drafts' | 'bytes'>> {
+  private async deleteUnneeded(): Promise<Pick<PrunedFiles, 'snapshots' | 'drafts' | 'bytes'>> {
     const all = await storedSnapshots(this.snapshotFolder);
-    const freed = await withBases(orphaned, all);
-    const unused = await this.unused((each) => isSettled(each) || takersHaveEnded(each) || freed.has(each.id), all);
+    // After the listing: a process that starts later changes a snapshot's time, which `deleteSnapshots` sees.
+    const since = await this.busySince();
+    const unused = await this.unused(
+      (each) => since === undefined || isSettled(each, since) || takersHaveEnded(each),
+      all,
+    );
     const drafts = await abandonedDrafts(this.snapshotFolder);
     const { snapshots, bytes } = await deleteSnapshots(this.snapshotFolder, unused);
     return { snapshots, drafts: drafts.length, bytes: bytes + (await deleteFiles(drafts)) };
+  }
+
+  /**
+   * When the folder's oldest running turn began, or now if one is only starting. Undefined when there is neither. A
+   * program's log names its snapshot only at its first request, which can come much later.
+   */
+  private async busySince(): Promise<number | undefined> {
+    const times = sweepReservations(this.root) > 0 ? [Date.now()] : [];
+    for (const lock of (await this.folderLogs()).map((log) => `${log}.lock`).filter(isLocked))
+      times.push((await stat(lock).catch(ignore('ENOENT')))?.mtimeMs ?? Date.now());
+    return times.length > 0 ? Math.min(...times) : undefined;
   }
 
   private async unused(
@@ -273,7 +293,8 @@ export class FolderStore implements Store {
   }
 
   private logOf(id: string): LogFile {
-    const log = this.logs.get(id) ?? new LogFile(id, join(this.folder, id + logSuffix));
+    const log =
+      this.logs.get(id) ?? new LogFile(id, join(this.folder, id + logSuffix), () => dropReservation(this.root));
     this.logs.set(id, log);
     return log;
   }

@@ -40,6 +40,7 @@ export class LogFile implements ConversationLog {
   constructor(
     id: string,
     readonly file: string,
+    private readonly onLocked?: () => void,
   ) {
     this.tree = new EventTree(id);
   }
@@ -55,6 +56,7 @@ export class LogFile implements ConversationLog {
     let release: (() => void) | undefined;
     try {
       release = this.claim();
+      this.onLocked?.();
       const takeOver = async (): Promise<void> => {
         await this.readTail(true);
         this.isWriter = true;

@@ -15,8 +15,6 @@ const deltaStartBytes = 256;
 export interface StoredFile {
   path: string;
   bytes: number;
-  /** Since it was last written or taken up again. */
-  ageMs: number;
   stats: Stats;
 }
 
@@ -38,7 +36,7 @@ async function filesIn(folder: string, pattern: RegExp): Promise<[string, Stored
   for (const name of (await readdir(folder).catch(ignore('ENOENT'))) ?? []) {
     const path = join(folder, name);
     const file = pattern.test(name) ? await stat(path).catch(ignore('ENOENT')) : undefined;
-    if (file?.isFile()) found.push([name, { path, bytes: file.size, ageMs: Date.now() - file.mtimeMs, stats: file }]);
+    if (file?.isFile()) found.push([name, { path, bytes: file.size, stats: file }]);
   }
   return found;
 }
@@ -50,9 +48,9 @@ export async function storedSnapshots(folder: string): Promise<StoredSnapshot[]>
   return [...byId].map(([id, files]) => ({ id, files }));
 }
 
-/** A newer snapshot may be one that another process is about to name in a log. */
-export function isSettled({ files }: StoredSnapshot): boolean {
-  return files.every(({ ageMs }) => ageMs > settleMs);
+/** A snapshot that was taken just before `time`, or since, may be one that a process has yet to name in a log. */
+export function isSettled({ files }: StoredSnapshot, time = Date.now()): boolean {
+  return files.every(({ stats }) => time - stats.mtimeMs > settleMs);
 }
 
 /** False for one that was only taken up again. */
@@ -83,7 +81,7 @@ export async function manifestOf({ files }: StoredSnapshot): Promise<JsonObject>
 /** A process that is killed while it stores or copies a snapshot leaves a temporary file of the same size. */
 export async function abandonedDrafts(folder: string): Promise<StoredFile[]> {
   return (await filesIn(folder, /\.tmp\b/)).flatMap(([name, file]) =>
-    (hasOwnerEnded(name, file.stats) ?? file.ageMs > draftMs) ? file : [],
+    (hasOwnerEnded(name, file.stats) ?? Date.now() - file.stats.mtimeMs > draftMs) ? file : [],
   );
 }
 

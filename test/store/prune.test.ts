@@ -29,6 +29,8 @@ test('prune frees what nothing needs, and keeps the newest conversations and one
   put(images, { [`${id('1')}.sqlite`]: 'x'.repeat(5000), 'killed.tmp': 'x'.repeat(2000) });
   put(images, { [`${id('2')}.sqlite`]: '', 'busy.tmp': '' }, Date.now() / 1000 + 3600);
 
+  // As if this process were starting a conversation.
+  await new FolderStore(file).prepare();
   const plain = await spotter(folder, 'prune', file);
   expect([plain.status, plain.stdout]).toEqual([0, expect.stringMatching(/^Freed .*: 1 snapshot, 1 unfinished file/)]);
   expect(plain.stderr).toContain('Kept 1 snapshot');
@@ -41,10 +43,32 @@ test('prune frees what nothing needs, and keeps the newest conversations and one
   expect(busy.stderr).toContain(`The conversation ${branches[0]} was kept.`);
   expect((await store.ids()).sort()).toEqual([branches[0], branches[2]].sort());
   release();
-  expect((await spotter(folder, 'prune', file, '--keep', '0', '--json')).json).toMatchObject({
-    conversations: 2,
-    snapshots: 1,
-  });
+  // The last conversation on the data goes just as another is starting on it.
+  await store.prepare();
+  const last = await spotter(folder, 'prune', file, '--keep', '0', '--json');
+  expect([last.json.conversations, readdirSync(images)]).toEqual([2, expect.arrayContaining([needed])]);
+});
+
+test('a new snapshot goes at once when the process that took it has ended', async () => {
+  const folder = scratchFolder();
+  const [file, root] = [copyGym(folder), join(folder, '.spotter')];
+  await spotter(folder, 'call', file, 'consultar_rutina', '{"rutina_id":"R002"}');
+  expect(readdirSync(join(root, 'images'))).toHaveLength(1);
+  expect((await spotter(folder, 'prune', file, '--json')).json).toMatchObject({ snapshots: 1, tooNew: 0 });
+  expect(readdirSync(root).sort()).toEqual(['.gitignore', 'conversations', 'images']);
+});
+
+test('a snapshot stays for as long as the turn that may have taken it runs', async () => {
+  const store = new FolderStore(copyGym(scratchFolder()));
+  const log = await store.create();
+  const release = await log.lock();
+  utimesSync(`${log.file}.lock`, 1000, 1000);
+  put(store.snapshotFolder, { [`${id('1')}.sqlite`]: '' }, 999);
+  put(store.snapshotFolder, { [`${id('2')}.sqlite`]: '' }, 900);
+  await store.tidyAfter(id('f'));
+  expect(await store.prune()).toMatchObject({ snapshots: 0, tooNew: 1 });
+  release();
+  expect(await store.prune()).toMatchObject({ snapshots: 1, tooNew: 0 });
 });
 
 test('a wrong number or path is refused, and an agent with nothing stored gets no folder', async () => {

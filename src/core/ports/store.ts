@@ -34,7 +34,7 @@ export interface Sealer {
 
 export interface Store {
   readonly sealer: Sealer;
-  /** Makes the folder in which logs and snapshots are kept. */
+  /** Makes the folder in which logs and snapshots are kept, and has clean-up spare the snapshots that come next. */
   prepare(): Promise<void>;
   create(): Promise<ConversationLog>;
   /** Undefined when there is no such conversation. */

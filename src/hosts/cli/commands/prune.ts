@@ -28,7 +28,7 @@ async function prune(agent: OpenAgent, { keep, json }: { keep?: string; json?: b
   else print(parts.length > 0 ? `Freed ${formatBytes(pruned.bytes)}: ${parts.join(', ')}.` : 'Nothing to free.');
   if (pruned.tooNew > 0) {
     const kept = countedInEnglish(pruned.tooNew, 'snapshot');
-    report(`Kept ${kept} from the last 30 seconds, which a running Spotter may be about to use.`);
+    report(`Kept ${kept}, which a running Spotter may be about to use.`);
   }
   for (const warning of pruned.warnings) report(warning, 'warning');
   return pruned.warnings.length > 0 ? 1 : 0;
