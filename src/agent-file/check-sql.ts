@@ -45,7 +45,7 @@ export function statementsOf(tool: DeclaredTool): Statement[] {
   ];
 }
 
-export function argumentNames(tool: Pick<ToolEntry, 'input'>): string[] {
+function argumentNames(tool: Pick<ToolEntry, 'input'>): string[] {
   return entriesOf(tool.input && normalizeInput(tool.input).properties).map(([name]) => name);
 }
 

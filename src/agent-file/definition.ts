@@ -63,7 +63,7 @@ export interface WrittenTool extends Partial<ToolEntry> {
   tools?: Record<string, ToolRules>;
 }
 
-export interface ListedStatement {
+interface ListedStatement {
   sql: string;
   orElse?: string;
 }
@@ -103,7 +103,7 @@ function template(text: string): string {
   return text.replace(/\n$/, '');
 }
 
-export function listedStatements({ sql }: Pick<ToolEntry, 'sql'>): ListedStatement[] {
+function listedStatements({ sql }: Pick<ToolEntry, 'sql'>): ListedStatement[] {
   return [sql].flat().map((each) => (typeof each === 'string' ? { sql: each } : each));
 }
 

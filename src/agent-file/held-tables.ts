@@ -16,7 +16,7 @@ export function tableChecksOf(tool: Pick<DeclaredTool, 'tables'>, dialect: Diale
   return writtenTables(tool).map(([key, rule]) => ({ path: ['tables', key], sql: ruleStatement(dialect, key, rule) }));
 }
 
-export function findTable(key: string, tables: TableInfo[], { spellsTable }: Dialect): TableInfo | undefined {
+function findTable(key: string, tables: TableInfo[], { spellsTable }: Dialect): TableInfo | undefined {
   return tables.find(({ name }) => name === key) ?? tables.find(({ name }) => spellsTable(key, name));
 }
 

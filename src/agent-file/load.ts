@@ -26,7 +26,7 @@ import { type ListTools, resolveTools } from './resolve-tools';
 import { NotSaved } from './saved-server';
 import { YamlSource } from './yaml/yaml-source';
 
-export interface Checkers {
+interface Checkers {
   database: Pick<Engine, 'inspect'>;
   schemas: Schemas;
   listTools: ListTools;

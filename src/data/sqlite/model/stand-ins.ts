@@ -19,7 +19,7 @@ export interface StandIn {
   fill?: string;
 }
 
-export interface StandIns {
+interface StandIns {
   /** The tables that are read as they are. */
   whole: string[];
   standIns: StandIn[];
