@@ -22,13 +22,14 @@ function findTable(key: string, tables: TableInfo[], { spellsTable }: Dialect): 
 
 /** By the tables' own names. `schema` describes only what `query` may read. */
 export function heldTablesOf(
-  { kind }: DeclaredTool,
+  tool: DeclaredTool,
   tools: DeclaredTool[],
   tables: TableInfo[],
   dialect: Dialect,
 ): HeldTables | undefined {
-  const query = tools.find((tool) => tool.kind === 'query' && tool.tables);
-  if (!query || (kind !== 'query' && kind !== 'schema')) return undefined;
+  const { kind } = tool;
+  const query = kind === 'schema' ? tools.find((each) => each.kind === 'query' && each.enabled !== false) : tool;
+  if (query?.kind !== 'query' || !query.tables) return undefined;
   return Object.fromEntries(
     writtenTables(query).map(([key, rule]) => [
       findTable(key, tables, dialect)?.name ?? key,

@@ -2,7 +2,7 @@
  * A process stores a snapshot before a log names it. So it first leaves a reservation in `.spotter`, which makes clean-up
  * spare new snapshots. It lasts until the process ends, or locks a log, which has the same effect.
  */
-import { readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessFailing } from '../base/errors';
 import { ownerOnly } from '../base/files/file-modes';
@@ -27,7 +27,7 @@ export function sweepReservations(root: string): number {
   let left = 0;
   for (const name of unlessFailing(() => readdirSync(root)) ?? []) {
     if (!name.startsWith(prefix)) continue;
-    if (unlessFailing(() => hasOwnerEnded(name, statSync(join(root, name))))) remove(join(root, name));
+    if (hasOwnerEnded(name)) remove(join(root, name));
     else left++;
   }
   return left;

@@ -81,7 +81,7 @@ export async function manifestOf({ files }: StoredSnapshot): Promise<JsonObject>
 /** A process that is killed while it stores or copies a snapshot leaves a temporary file of the same size. */
 export async function abandonedDrafts(folder: string): Promise<StoredFile[]> {
   return (await filesIn(folder, /\.tmp\b/)).flatMap(([name, file]) =>
-    (hasOwnerEnded(name, file.stats) ?? Date.now() - file.stats.mtimeMs > draftMs) ? file : [],
+    (hasOwnerEnded(name) ?? Date.now() - file.stats.mtimeMs > draftMs) ? file : [],
   );
 }
 

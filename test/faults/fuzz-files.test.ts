@@ -63,7 +63,7 @@ test('a spoilt agent file is an agent, or has an error at a place in it', slow, 
   await fc.assert(
     fc.asyncProperty(spoilt(example('gimnasio.agent.yaml')), async (text) => {
       const { agent, problems } = await check(text);
-      expect(problems.some(({ severity }) => severity === 'error')).toBe(!agent);
+      expect(problems.some(({ severity, code }) => severity === 'error' && code !== 'leftOut')).toBe(!agent);
       expectPlaced([...problems, ...(agent ? adviceOn(new YamlSource(file, text), agent) : [])], text);
     }),
     seeded(30),

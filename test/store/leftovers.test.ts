@@ -63,3 +63,13 @@ test("a later run clears an ended process's drafts and folders at once, and neve
   expect(kinds()).toEqual(['foreign', 'own']);
   expect([draft, live, dead, `${dead}-journal`].map((path) => existsSync(path))).toEqual([true, true, false, false]);
 });
+
+test("a process keeps its own folders when the date jumps, and clears an earlier one's that had the same id", () => {
+  const kinds = withOwnTemporaryFolder();
+  const { path } = temporaryFolder('own');
+  mkdirSync(path.replace('spotter-own-', 'spotter-earlier-').replace(ownerMark, ownerMark.replace(/\d+$/, '0')));
+  const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 86_400_000);
+  onTestFinished(() => clock.mockRestore());
+  temporaryFolder('next');
+  expect(kinds()).toEqual(['next', 'own']);
+});

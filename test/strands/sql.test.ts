@@ -10,6 +10,8 @@ const setup = `
   CREATE TABLE pets (id INTEGER PRIMARY KEY, owner REFERENCES owners ON DELETE CASCADE, "the ""name""" TEXT);
   CREATE VIEW names AS SELECT name FROM owners;
   CREATE TRIGGER named INSTEAD OF INSERT ON names BEGIN INSERT INTO owners (name) VALUES (new.name); END;
+  CREATE VIRTUAL TABLE find USING fts5(name);
+  CREATE TRIGGER indexed AFTER INSERT ON pets BEGIN INSERT INTO find (name) VALUES ('pet ' || new.id); END;
   INSERT INTO owners VALUES (1, 'Ana'), (2, 'Luis');
   INSERT INTO pets VALUES (1, 1, 'Rex'), (2, 1, 'Miau');`;
 const takes = (properties) => ({ type: 'object', properties });
@@ -111,6 +113,7 @@ test('values, limits, transactions, checks and built-in tools are as in Spotter'
         ]),
         ['shapes', { list: [{}, { at: 'ayer' }] }],
         ...queries.map((sql) => ['query', { sql }]),
+        ['query', { sql: "SELECT rowid, name FROM find WHERE find MATCH 'pet'" }],
         ...[{}, { table: 'PETS' }, { table: 'ownrs' }].map((input) => ['schema', input]),
         ...['through_view', 'linked', 'cascade', 'cascade', 'create', 'create'].map((name) => [name]),
         ['query', { sql: 'SELECT name, (SELECT count(*) FROM pets) pets FROM owners ORDER BY name' }],

@@ -116,3 +116,16 @@ test('a case pins only what the listed tables and their rules read', async () =>
   const [facts] = (await controller.data.inspect(agent.database, [statements])).facts;
   expect(facts.flatMap(({ reached }) => reached).sort()).toEqual(['line', 'orders']);
 });
+
+test("a disabled query's tables hold neither schema nor the query that replaces it", async () => {
+  const tools = [
+    { builtin: 'query', tables: { orders: true }, enabled: false },
+    { builtin: 'query', tables: { item: true } },
+    { builtin: 'schema' },
+  ];
+  const { setup } = await open(shopWith(tools)).controller.agent();
+  expect(setup.tools.filter(({ enabled }) => enabled).map(({ tables }) => tables)).toEqual([
+    { item: true },
+    { item: true },
+  ]);
+});

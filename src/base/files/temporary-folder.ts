@@ -28,7 +28,7 @@ function removeIfAbandoned(name: string): number | undefined {
   const path = join(tmpdir(), name);
   const found = lstatSync(path);
   const isOwnFolder = found.isDirectory() && found.uid === (process.getuid?.() ?? found.uid);
-  if (!isOwnFolder || !hasOwnerEnded(name, found)) return undefined;
+  if (!isOwnFolder || !hasOwnerEnded(name)) return undefined;
   const bytes = unlessFailing(() => bytesIn(path)) ?? 0;
   remove(path);
   return bytes;

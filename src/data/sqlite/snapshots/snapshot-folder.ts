@@ -7,11 +7,9 @@ import {
   readFileSync,
   renameSync,
   rmSync,
-  statSync,
   utimesSync,
   writeFileSync,
 } from 'node:fs';
-import { join } from 'node:path';
 import { codeOf, messageOf, UserError, unlessFailing } from '../../../base/errors';
 import { createFile, replaceFile } from '../../../base/files/atomic-file';
 import { sleepSync } from '../../../base/files/busy-files';
@@ -116,8 +114,7 @@ export class SnapshotFolder {
    */
   private willStay(chain: Chain): boolean {
     const isLiveMark = (name: string): boolean =>
-      chain.some(({ snapshot }) => name.startsWith(`${snapshot}.going.`)) &&
-      unlessFailing(() => !hasOwnerEnded(name, statSync(join(this.folder, name)))) === true;
+      chain.some(({ snapshot }) => name.startsWith(`${snapshot}.going.`)) && !hasOwnerEnded(name);
     for (let waited = 0; readdirSync(this.folder).some(isLiveMark); waited += pollMs) {
       if (waited > cleanUpWaitMs) return false;
       sleepSync(pollMs);

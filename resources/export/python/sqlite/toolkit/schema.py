@@ -8,8 +8,7 @@ import settings
 from toolkit.checks import Call
 from toolkit.results import within_limits
 
-TABLES = """SELECT name, printf('%s "%w"', iif(type = 'view', 'VIEW', 'TABLE'), name) FROM pragma_table_list
-    WHERE schema = 'main' AND type <> 'shadow' AND name NOT LIKE 'sqlite!_%' ESCAPE '!' ORDER BY name COLLATE NOCASE"""
+TABLES = (settings.FOLDER / "toolkit/tables.sql").read_text()
 PARTS = (settings.FOLDER / "toolkit/describe.sql").read_text()
 
 
@@ -20,12 +19,13 @@ def describe_tables(call: Call, tables: list[str] | None = None) -> str:
     lines = []
     with db.transaction(writes=False) as connection:
         call.check_authorized(connection)
-        found = {name: heading for name, heading in connection.all(TABLES) if tables is None or name in tables}
+        found = {name: texts for name, *texts in connection.all(TABLES) if tables is None or name in tables}
         for name in [name for name in found if not wanted or name.lower() == wanted.lower()]:
             parts = []
             with suppress(ValueError):  # A broken view must not hide the other tables.
                 parts = [part for (part,) in connection.all(PARTS, table=name, listed=listed)]
-            lines.append(f"{found[name]} ({', '.join(parts)})")
+            heading, note = found[name]
+            lines.append(f"{heading} ({', '.join(parts)}){note}")
     names = ", ".join(found)
     if not lines:
         lines = [

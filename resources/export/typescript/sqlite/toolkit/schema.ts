@@ -5,8 +5,7 @@ import { settings } from '../settings.ts';
 import { type Call, checkAuthorized } from './checks.ts';
 import { withinLimits } from './results.ts';
 
-const tablesSql = `SELECT name, printf('%s "%w"', iif(type = 'view', 'VIEW', 'TABLE'), name) FROM pragma_table_list
-  WHERE schema = 'main' AND type <> 'shadow' AND name NOT LIKE 'sqlite!_%' ESCAPE '!' ORDER BY name COLLATE NOCASE`;
+const tablesSql = readFileSync(new URL('tables.sql', import.meta.url), 'utf8');
 const partsSql = readFileSync(new URL('describe.sql', import.meta.url), 'utf8');
 
 /** With `tables`, the model learns of no others. */
@@ -18,13 +17,13 @@ export function describeTables(call: Call, { tables: listed }: { tables?: string
       ([name]) => listed?.includes(`${name}`) ?? true,
     );
     const lines: string[] = [];
-    for (const [name, heading] of tables.filter(
+    for (const [name, heading, note] of tables.filter(
       ([name]) => !wanted || `${name}`.toLowerCase() === wanted.toLowerCase(),
     )) {
       const parameters = { ':table': name, ':listed': listed ? JSON.stringify(listed) : null };
       // A broken view must not hide the other tables.
       const parts = await db.run(partsSql, parameters, Infinity).catch(() => noRows);
-      lines.push(`${heading} (${parts.values.join(', ')})`);
+      lines.push(`${heading} (${parts.values.join(', ')})${note}`);
     }
     const names = tables.map(([name]) => name).join(', ');
     if (tables.length === 0) return 'The database has no tables.';

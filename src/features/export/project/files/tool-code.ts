@@ -16,14 +16,14 @@ const helpers = {
   python: {
     sql: { imported: 'run_sql', files: ['sql.py'] },
     query: { imported: 'run_query', files: ['query.py', 'held.py', 'sql.py', 'guard.sql', 'held.sql'] },
-    schema: { imported: 'describe_tables', files: ['schema.py', 'describe.sql'] },
+    schema: { imported: 'describe_tables', files: ['schema.py', 'tables.sql', 'describe.sql'] },
     code: { imported: 'run_code', files: ['own_code.py', 'external.py'] },
     mcp: { imported: 'McpServer', files: ['mcp_server.py', 'mcp_messages.py', 'external.py'] },
   },
   typescript: {
     sql: { imported: 'runSql', files: ['sql.ts'] },
     query: { imported: 'runQuery', files: ['query.ts', 'held.ts', 'sql.ts', 'guard.sql', 'held.sql'] },
-    schema: { imported: 'describeTables', files: ['schema.ts', 'describe.sql'] },
+    schema: { imported: 'describeTables', files: ['schema.ts', 'tables.sql', 'describe.sql'] },
     code: { imported: 'runCode', files: ['own-code.ts', 'module-sql.ts', 'external.ts'] },
     mcp: { imported: 'mcpServer', files: ['mcp-server.ts', 'mcp-messages.ts', 'external.ts'] },
   },
