@@ -34,19 +34,19 @@ export function replay(connection: Connection, all: TableChanges[]): void {
   if (virtual.some(({ storage }) => changes.some(({ table }) => storage.includes(table)))) reopenIndexes(connection);
 }
 
-/** Rows that swap unique values block each other's updates, so those all go before any of them comes back. */
+/** Rows that swap unique values block each other's updates, so then all go before any of them comes back. */
 function writeChanges(connection: Connection, shape: TableShape | undefined, changes: TableChanges): void {
   const { table, columns, rows } = changes;
   if (!shape) throw new Error(`there is no table ${table}`);
   if (columns.join('\0') !== shape.columns.map(({ name }) => name).join('\0')) {
     throw new Error(`the table ${shape.name} has other columns`);
   }
-  const blocked = updateRows(
+  const isUpdated = updateRows(
     connection,
     shape,
     rows.filter(({ before, after }) => before && after),
   );
-  const rest = rows.filter((row) => !row.before || !row.after || blocked.has(row));
+  const rest = isUpdated ? rows.filter(({ before, after }) => !before || !after) : rows;
   deleteRows(
     connection,
     shape,
@@ -55,26 +55,31 @@ function writeChanges(connection: Connection, shape: TableShape | undefined, cha
   insertRows(connection, shape, rest);
 }
 
-/** Sets only the columns that differ, which spares the other indexes. It gives the rows that it could not update. */
-function updateRows(connection: Connection, shape: TableShape, rows: RowChange[]): Set<RowChange> {
+/** Sets only the columns that differ, which spares the other indexes. False if some row could not be updated. */
+function updateRows(connection: Connection, shape: TableShape, rows: RowChange[]): boolean {
   const changed = shape.columns
     .map((column, at) => ({ ...column, at }))
     .filter(
       ({ generated, at }) => !generated && rows.some(({ before, after }) => !sameJson(before?.[at], after?.[at])),
     );
-  if (changed.length === 0) return new Set(rows);
-  const statementWith = memoByText(rows.length, (list) => {
-    const values = list.split(';');
-    const settings = changed.map(({ name }, at) => `${quoteIdentifier(name)} = ${values[at]}`);
-    return `UPDATE OR IGNORE ${shape.quoted} SET ${settings} WHERE ${matching(shape.key, values.slice(changed.length))}`;
-  });
-  const blocked = new Set<RowChange>();
-  for (const row of rows) {
-    const cells = [...changed.map(({ at }) => row.after?.[at] ?? null), ...row.key];
-    connection.all(statementWith(placeholders(cells).join(';')), cells);
-    if (connection.lastChanged() === 0) blocked.add(row);
+  if (changed.length === 0) return false;
+  const names = [...changed, ...shape.key.terms].map((_, at) => `spotter_term${at}`);
+  const settings = changed.map(({ name }, at) => `${quoteIdentifier(name)} = ${names[at]}`);
+  const test = matching(
+    shape.key,
+    names.slice(changed.length).map((name) => `+${name}`),
+  );
+  let updated = 0;
+  for (const { sql, values } of inBatches(
+    rows.map(({ key, after }) => changed.map(({ at }) => after?.[at] ?? null).concat(key)),
+  )) {
+    connection.all(
+      `WITH spotter_given(${names}) AS (${sql}) UPDATE OR IGNORE ${shape.quoted} SET ${settings} FROM spotter_given WHERE ${test}`,
+      values,
+    );
+    updated += connection.lastChanged();
   }
-  return blocked;
+  return updated === rows.length;
 }
 
 function deleteRows(connection: Connection, shape: TableShape, keys: Cell[][]): void {
