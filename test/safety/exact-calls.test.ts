@@ -137,19 +137,19 @@ test('an import keeps the digits of an id, and refuses calls that it would drop'
     'ids.json': history(
       `{"role":"assistant","tool_calls":[{"id":"c","function":{"name":"get","arguments":"{\\"id\\":${id}}"}}]},{"role":"tool","tool_call_id":"c","content":{"id":${id}}}`,
     ),
-    'unread.json': history('{"role":"assistant","content":"Done.","toolInvocations":[{"toolName":"get"}]}'),
-    'nested.json': history('{"role":"assistant","content":"Done.","parts":[{"type":"tool-get"}]}'),
+    'unread.json': history('{"role":"assistant","content":"Done.","tool_runs":[{"toolName":"get"}]}'),
+    'nested.json': history('{"role":"assistant","content":"Done.","trace":[{"type":"tool-get"}]}'),
   };
   const shop = openShop([], { files });
   const { stdout } = await shop.spotter('import', 'ids.json', '--json');
   expect([stdout.includes(id), stdout.includes(rounded)]).toEqual([true, false]);
   expect(await shop.spotter('import', 'unread.json')).toMatchObject({
     status: 2,
-    stderr: expect.stringContaining('"toolInvocations" holds tool calls'),
+    stderr: expect.stringContaining('"tool_runs" holds tool calls'),
   });
   expect(await shop.spotter('import', 'nested.json')).toMatchObject({
     status: 2,
-    stderr: expect.stringContaining('"parts" holds tool calls'),
+    stderr: expect.stringContaining('"trace" holds tool calls'),
   });
 });
 

@@ -17,7 +17,7 @@ export interface ParsedMessage {
 }
 
 const callsKey =
-  /(tool|function)[-_]?(call|use|invocation|request|result|response|output)|intermediate_?steps|(executed|used|called)_?tools/i;
+  /(tool|function)[-_]?(call|use|run|invocation|request|result|response|output)|intermediate_?steps|(executed|used|called)_?tools/i;
 const callBlock = /^(tool_use|function_call|(custom_|invalid_)?tool_call(_chunk)?)$/;
 /** Ollama gives calls and results no id, and Gemini an empty one. They share this one, and so are paired in order. */
 const missingId = 'no id';
