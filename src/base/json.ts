@@ -70,3 +70,8 @@ export function parseExactJson(text: string): Json | undefined {
 export function argumentsText(parsed: unknown): string {
   return replaceBigIntegers(JSON.stringify(parsed ?? {}), () => '<too large for a number: send it as a string>');
 }
+
+/** For JSON that others wrote: anything but an object is read as an empty one. */
+export function objectIn(value: Json | undefined): JsonObject {
+  return isObject(value) ? value : {};
+}

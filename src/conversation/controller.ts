@@ -25,7 +25,7 @@ import { ProgramDriver, type ProgramStatus } from './drivers/program/driver';
 import { onlyProgramRunsTools } from './drivers/program/errors';
 import { launchFor } from './drivers/program/launch';
 import type { ProgramAgent } from './drivers/program/run-scope';
-import { givenIn, setupAfter, withContext, withReplacements, withSecretsNoted } from './given-context';
+import { withBranchContext } from './given-context';
 import { requireBranch, unknownBranch, unknownStep } from './lookup';
 import { branchOf, openingOf, pathBefore, redoOpening, startOn, targetOf } from './opening';
 import { isSteppingAfter, policyOf } from './policy';
@@ -241,10 +241,7 @@ export class Controller extends Queries {
           ? await planRedo({ log, branch: command.branch, agent: loaded, ports: this.ports })
           : undefined;
       const path = pathBefore(command, tree);
-      const before = redo ? redo.steps[0]?.setup : setupAfter(path);
-      const given = { ...(redo?.context ?? givenIn(before)), ...options.context };
-      const noted = withSecretsNoted(withContext(agentFor(command, loaded), given), this.ports.store.sealer);
-      const agent = withReplacements(noted, path, before, options);
+      const agent = withBranchContext(agentFor(command, loaded), path, options, this.ports.store.sealer, redo);
       const start = firstStart ?? ((await this.startsAgain(command, tree, agent)) ? await takeStart() : []);
       const opening =
         command.kind === 'redo'

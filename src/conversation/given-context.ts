@@ -33,8 +33,21 @@ export function withContext(agent: Agent, given: Context = {}): Agent {
   return { ...agent, setup, context };
 }
 
+/** The agent as it goes on from `path`: with the values that the branch was given, and then the command's. */
+export function withBranchContext(
+  agent: Agent,
+  path: LogEvent[],
+  options: RunOptions,
+  sealer: Sealer,
+  redo?: { context?: Context; steps: { setup: Setup | undefined }[] },
+): Agent {
+  const before = redo ? redo.steps[0]?.setup : setupAfter(path);
+  const given = { ...(redo?.context ?? givenIn(before)), ...options.context };
+  return withReplacements(withSecretsNoted(withContext(agent, given), sealer), path, before, options);
+}
+
 /** Notes which set values the given ones replace: those of the calls that ran before `givenAt`. */
-export function withReplacements(
+function withReplacements(
   agent: Agent,
   path: LogEvent[],
   before: Setup | undefined,
@@ -51,7 +64,7 @@ export function withReplacements(
 }
 
 /** Adds a digest of the secrets to the setup, so that a standing approval also ends when a secret changes. */
-export function withSecretsNoted(agent: Agent, sealer: Sealer): Agent {
+function withSecretsNoted(agent: Agent, sealer: Sealer): Agent {
   const secrets = Object.entries(agent.context).filter(([name, value]) => isSecret(name, value));
   if (secrets.length === 0) return agent;
   return { ...agent, setup: { ...agent.setup, secrets: sealer.digest(JSON.stringify(secrets.sort())) } };

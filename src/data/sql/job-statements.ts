@@ -1,4 +1,6 @@
-import type { Rows } from '../../core/log/rows';
+import { UserError } from '../../base/errors';
+import { t } from '../../base/l10n';
+import { maxChangeMegabytes, type Rows } from '../../core/log/rows';
 import type { SqlJob, SqlOutcome } from '../../core/ports/engine';
 
 export type Done = Extract<SqlOutcome, { kind: 'done' }>;
@@ -19,4 +21,11 @@ export function afterStatement(done: Done, job: SqlJob, index: number, result: S
   if (job.orElse?.[index] && isEmpty(result)) return { kind: 'done', changed: 0, stoppedAt: index };
   const rows = (job.rowsFrom ?? index) === index && result.rows;
   return { ...done, changed: done.changed + result.changed, ...(rows && { rows }) };
+}
+
+export function tooManyChanges(): UserError {
+  return new UserError(
+    () =>
+      t`The rows that changed come to over ${maxChangeMegabytes} MB, the limit for one call. Change fewer rows at a time.`,
+  );
 }

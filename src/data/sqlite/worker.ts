@@ -1,14 +1,14 @@
 import { isMainThread, workerData } from 'node:worker_threads';
 import { codeOf, messageOf, UserError } from '../../base/errors';
-import { t } from '../../base/l10n';
 import { memoByObject } from '../../base/memo';
 import { fromJsonText, type JsonText, toJsonText } from '../../base/workers/json-text';
 import type { Caller } from '../../base/workers/protocol';
 import { serveProcess, serveThread } from '../../base/workers/server';
-import { maxChangeMegabytes, type TableChanges } from '../../core/log/rows';
+import type { TableChanges } from '../../core/log/rows';
 import type { FileSource } from '../../core/ports/database-source';
 import type { Reach, SetupOptions, SqlJob } from '../../core/ports/engine';
 import { rowsToReplay } from '../merge-changes';
+import { tooManyChanges } from '../sql/job-statements';
 import { applyApi } from './apply/apply-to-file';
 import { Builds } from './builds/builds';
 import { compareStates, type SnapshotWithChanges } from './compare/compare-states';
@@ -118,9 +118,7 @@ async function createHandlers({ dist, snapshotFolder }: WorkerSettings) {
 /** Changes far past the limit for one call do not fit in a string, and so never reach the check of that limit. */
 function explainHugeChanges(error: unknown): never {
   if (codeOf(error) !== 'ERR_STRING_TOO_LONG' && !/Invalid string length|too big/.test(messageOf(error))) throw error;
-  throw new UserError(
-    t`The rows that changed come to over ${maxChangeMegabytes} MB, the limit for one call. Change fewer rows at a time.`,
-  );
+  throw tooManyChanges();
 }
 
 if (isMainThread) serveProcess(writerApi);

@@ -1,7 +1,7 @@
-import { isObject, type Json, type JsonObject } from '../../base/json';
+import { isObject, type Json, type JsonObject, objectIn } from '../../base/json';
 import { t } from '../../base/l10n';
 import { roleOf } from '../../providers/formats/responses/request';
-import { objectIn, objectsIn } from '../../providers/formats/shared/fields';
+import { objectsIn } from '../../providers/formats/shared/fields';
 import { fromLangChain } from './libraries/langchain';
 import { fromTrace } from './libraries/otlp';
 import { holdsCalls } from './read-message';

@@ -1,5 +1,5 @@
 /** Reads blocks with the relay's formats, which take anything, and reports what is wrong with them. */
-import { isObject, type Json, type JsonObject, own } from '../../base/json';
+import { isObject, type Json, type JsonObject, objectIn, own } from '../../base/json';
 import { t } from '../../base/l10n';
 import { summarize } from '../../base/text';
 import type { Call } from '../../core/log/calls';
@@ -9,7 +9,7 @@ import * as chat from '../../providers/formats/chat/request';
 import * as converse from '../../providers/formats/converse/request';
 import * as messages from '../../providers/formats/messages/request';
 import * as responses from '../../providers/formats/responses/request';
-import { objectIn, stringIn } from '../../providers/formats/shared/fields';
+import { stringIn } from '../../providers/formats/shared/fields';
 import { fromAiSdkPart } from './libraries/ai-sdk';
 import { fromBuiltInTool } from './libraries/built-in-tools';
 import { fromLangChainBlock } from './libraries/langchain';

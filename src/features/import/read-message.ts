@@ -1,8 +1,8 @@
-import { isObject, type Json, type JsonObject } from '../../base/json';
+import { isObject, type Json, type JsonObject, objectIn } from '../../base/json';
 import { t } from '../../base/l10n';
 import { summarize } from '../../base/text';
 import { assistantBlocks } from '../../providers/formats/chat/request';
-import { objectIn, stringIn } from '../../providers/formats/shared/fields';
+import { stringIn } from '../../providers/formats/shared/fields';
 import { isSystemRole } from '../../providers/formats/shared/openai';
 import { fromUiMessage } from './libraries/ai-sdk';
 import { fromLangChain, isCutByConsole } from './libraries/langchain';

@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
-import { isObject, type Json } from '../../base/json';
+import { isObject, type Json, objectIn } from '../../base/json';
 import { t } from '../../base/l10n';
 import type { FoundTool } from '../../core/ports/tool-host';
-import { fieldsOf } from './messages';
 
 /** A server's tools by the names that the model knows, each with the name that the server knows. */
 export type Catalog = Map<string, { tool: FoundTool; serverName: string }>;
@@ -11,19 +10,19 @@ const legalName = /^[\w-]{1,64}$/;
 
 /** `listed` is what the server sent, whose schemas are judged where every tool's are. */
 export function catalogOf(listed: Json[], revision: string): Catalog {
-  const names = [...new Set(listed.map(fieldsOf).flatMap(({ name }) => (isText(name) ? name : [])))];
+  const names = [...new Set(listed.map(objectIn).flatMap(({ name }) => (isText(name) ? name : [])))];
   const catalog: Catalog = new Map();
-  for (const [index, entry] of listed.map(fieldsOf).entries()) {
+  for (const [index, entry] of listed.map(objectIn).entries()) {
     const { name: serverName, inputSchema, outputSchema } = entry;
     // A tool that can only run as a task would refuse every call.
-    if (fieldsOf(entry.execution).taskSupport === 'required') continue;
+    if (objectIn(entry.execution).taskSupport === 'required') continue;
     if (!isText(serverName)) {
       const flaw = t`Tool ${index + 1} in the server's list has no name, so it is left out. Tell the server's author.`;
       catalog.set(`#${index}`, { tool: { name: '', input: {}, flaw }, serverName: '' });
       continue;
     }
     const name = nameForModels(serverName, names);
-    const description = [entry.description, entry.title, fieldsOf(entry.annotations).title].find(isText)?.trim();
+    const description = [entry.description, entry.title, objectIn(entry.annotations).title].find(isText)?.trim();
     const tool: FoundTool = {
       name,
       ...(description && { description }),

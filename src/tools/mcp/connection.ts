@@ -5,7 +5,7 @@ import { McpError, ResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import type { JsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/types.js';
 import { version } from '../../../package.json';
 import { messageOf } from '../../base/errors';
-import type { Json, JsonObject } from '../../base/json';
+import { type Json, type JsonObject, objectIn } from '../../base/json';
 import { t } from '../../base/l10n';
 import { summarize } from '../../base/text';
 import type { CodeOutcome } from '../../core/ports/tool-host';
@@ -14,7 +14,7 @@ import { type Catalog, catalogOf } from './catalog';
 import { outcomeOfResult } from './content';
 import { HttpLink } from './http-link';
 import { ExpiredSession, type Link, RequestRefused, ServerError } from './link';
-import { fieldsOf, resultOf } from './messages';
+import { resultOf } from './messages';
 import type { Server } from './server';
 import { ServerLog } from './server-log';
 import { StdioLink } from './stdio-link';
@@ -115,7 +115,7 @@ export class Connection {
       cursors.add(cursor);
       const request = { method: 'tools/list', ...(cursor && { params: { cursor } }) } as const;
       const page = await this.request(() => this.client.request(request, ResultSchema, noTimeout));
-      const { tools: listed = null, nextCursor } = fieldsOf(resultOf(page, unmarkInSchema));
+      const { tools: listed = null, nextCursor } = objectIn(resultOf(page, unmarkInSchema));
       if (listed !== null && !Array.isArray(listed))
         throw new ServerError(() => t`gave its tools as something other than a list. Check its answer to tools/list.`);
       for (const tool of listed ?? []) tools.push(tool);

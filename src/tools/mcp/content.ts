@@ -1,9 +1,8 @@
-import { isObject, type Json, type JsonObject } from '../../base/json';
+import { isObject, type Json, type JsonObject, objectIn } from '../../base/json';
 import type { Secrets } from '../../base/secrets';
 import { countedInEnglish, summarize } from '../../base/text';
 import type { CodeOutcome } from '../../core/ports/tool-host';
 import { exactText, plainText } from './big-integers';
-import { fieldsOf } from './messages';
 
 /** The tool has run, so a result in a form that the protocol lacks is passed on as JSON. */
 export function outcomeOfResult(result: Json, secrets: Secrets): CodeOutcome {
@@ -34,7 +33,7 @@ export function outcomeOfResult(result: Json, secrets: Secrets): CodeOutcome {
 
 function imageIn({ type, data, resource }: JsonObject): string | undefined {
   if (type === 'image' && typeof data === 'string') return data;
-  const { text, mimeType, blob } = fieldsOf(resource);
+  const { text, mimeType, blob } = objectIn(resource);
   return !text && plainText(mimeType).startsWith('image/') && typeof blob === 'string' ? blob : undefined;
 }
 

@@ -4,7 +4,7 @@
  */
 import { ErrorCode, type JSONRPCMessage, type Result } from '@modelcontextprotocol/sdk/types.js';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
-import { isObject, type Json, type JsonObject, nestsDeeperThan, parseJson } from '../../base/json';
+import { isObject, type Json, type JsonObject, nestsDeeperThan, objectIn, parseJson } from '../../base/json';
 import { markBigIntegers, plainText } from './big-integers';
 
 const maxDepth = 1000;
@@ -36,15 +36,15 @@ function forSdk({ id, method, params, result, error }: JsonObject): JSONRPCMessa
   const hasId = typeof id === 'string' || typeof id === 'number';
   if (typeof method === 'string' && method) {
     if (hasId) return { jsonrpc, id, method };
-    const { level, data } = fieldsOf(params);
+    const { level, data } = objectIn(params);
     return { jsonrpc, method, params: { line: `${plainText(level) || 'info'}: ${plainText(data)}` } };
   }
   if (!hasId) return undefined;
   // Some servers write an empty error beside every result.
   const isEmpty = result && isObject(error) && !Object.values(error).some(Boolean);
   if (!error || isEmpty)
-    return { jsonrpc, id, result: { ...handshakeIn(fieldsOf(result)), json: JSON.stringify(result ?? {}) } };
-  const { code, message, data } = fieldsOf(error);
+    return { jsonrpc, id, result: { ...handshakeIn(objectIn(result)), json: JSON.stringify(result ?? {}) } };
+  const { code, message, data } = objectIn(error);
   const number = Number.isInteger(code) ? Number(code) : ErrorCode.InternalError;
   return { jsonrpc, id, error: { code: number, message: plainText(message || data || error) } };
 }
@@ -54,12 +54,8 @@ function handshakeIn({ protocolVersion, capabilities, serverInfo }: JsonObject):
   return {
     protocolVersion,
     capabilities: isObject(capabilities) && !capabilities.tools ? {} : { tools: {} },
-    serverInfo: { name: '', version: plainText(fieldsOf(serverInfo).version) },
+    serverInfo: { name: '', version: plainText(objectIn(serverInfo).version) },
   };
-}
-
-export function fieldsOf(value: Json | undefined): JsonObject {
-  return isObject(value) ? value : {};
 }
 
 function rewriteJson(): TransformStream<string, string> {

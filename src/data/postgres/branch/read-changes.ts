@@ -1,7 +1,6 @@
-import { UserError } from '../../../base/errors';
-import { t } from '../../../base/l10n';
 import type { DataState } from '../../../core/log/data-state';
 import { type Cell, type Changes, type Journal, maxChangeMegabytes } from '../../../core/log/rows';
+import { tooManyChanges } from '../../sql/job-statements';
 import { type Catalog, ownSchema, type Relation } from '../catalog/catalog';
 import type { Session } from '../connection/session';
 import { cellOf, fieldsOfRow, type Text } from '../values';
@@ -22,10 +21,7 @@ export async function readChanges(session: Session, catalog: Catalog, state: Dat
     SELECT relation, cause, old, new FROM ${ownSchema}.log WHERE NOT ${isTooLarge} ORDER BY id;
     SELECT name, last, is_called, last_now, is_called_now FROM ${ownSchema}.moved_sequences ORDER BY name`);
   if (size?.rows[0]?.[0] === 't') {
-    throw new UserError(
-      () =>
-        t`The rows that changed come to over ${maxChangeMegabytes} MB, the limit for one call. Change fewer rows at a time.`,
-    );
+    throw tooManyChanges();
   }
   const logged = (log?.rows ?? []).flatMap((row) => loggedRow(catalog, row));
   const byTable = [...new Set(logged.map(({ relation }) => relation))].map(

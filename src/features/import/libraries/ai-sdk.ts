@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from '../../../base/json';
-import { objectIn, objectsIn, stringIn } from '../../../providers/formats/shared/fields';
+import { type Json, type JsonObject, objectIn } from '../../../base/json';
+import { objectsIn, stringIn } from '../../../providers/formats/shared/fields';
 import { asText, call, result, type Translated, thinking } from './translation';
 
 const denied = 'The call was denied.';

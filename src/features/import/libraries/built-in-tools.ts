@@ -1,6 +1,6 @@
 /** Calls that are not a function's: those that a service runs, its other kinds of tool, and the JS Agents SDK's. */
-import { isObject, type Json, type JsonObject } from '../../../base/json';
-import { objectIn, stringIn } from '../../../providers/formats/shared/fields';
+import { isObject, type Json, type JsonObject, objectIn } from '../../../base/json';
+import { stringIn } from '../../../providers/formats/shared/fields';
 import { asText, call, result, type Translated } from './translation';
 
 const unsaved = 'The service ran this tool, and its result was not saved.';

@@ -1,5 +1,5 @@
-import { isObject, type JsonObject, own } from '../../../base/json';
-import { objectIn, objectsIn, stringIn } from '../../../providers/formats/shared/fields';
+import { isObject, type JsonObject, objectIn, own } from '../../../base/json';
+import { objectsIn, stringIn } from '../../../providers/formats/shared/fields';
 import { printedClasses } from '../literal-reader';
 import { asText, call, result, type Translated, thinking } from './translation';
 

@@ -1,6 +1,6 @@
-import { type Json, type JsonObject, parseExactJson } from '../../../base/json';
+import { type Json, type JsonObject, objectIn, parseExactJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
-import { objectIn, objectsIn, stringIn } from '../../../providers/formats/shared/fields';
+import { objectsIn, stringIn } from '../../../providers/formats/shared/fields';
 import { call, noResult, result, thinking } from './translation';
 
 /** A span's or an event's attributes, with its end as `at`. */

@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from '../../../base/json';
-import { objectIn, objectsIn, stringIn } from '../../../providers/formats/shared/fields';
+import { isObject, type JsonObject, objectIn } from '../../../base/json';
+import { objectsIn, stringIn } from '../../../providers/formats/shared/fields';
 import { type Translated, thinking } from './translation';
 
 const kinds = ['reasoning', 'guardContent', 'injected', 'summary', 'citations', 'searchResult', 'toolUse'];

@@ -1,9 +1,9 @@
-import { isObject, type JsonObject } from '../../../base/json';
+import { isObject, type JsonObject, objectIn } from '../../../base/json';
 import { type Block, labelledText, type Message } from '../../../core/log/messages';
 import type { ModelSettings } from '../../../core/ports/model';
 import type { ProgramRequest, ResultSwap } from '../../../core/ports/program';
 import { makers } from '../../shared/http/endpoint';
-import { objectIn, objectsIn, partsIn, stringIn, textsIn } from '../shared/fields';
+import { objectsIn, partsIn, stringIn, textsIn } from '../shared/fields';
 import { isSystemRole, outputSchemaOf, toolChoiceOf } from '../shared/openai';
 import {
   append,

@@ -1,6 +1,5 @@
-import { type JsonObject, own } from '../../../base/json';
+import { type JsonObject, objectIn, own } from '../../../base/json';
 import type { RawBlock, RawReply } from '../../../core/ports/model';
-import { objectIn } from '../shared/fields';
 import { countsOf } from '../shared/openai';
 import { blocksFor, jsonBytes, newId, nowInSeconds } from '../shared/reply-parts';
 import { dataEvent, isStreamed } from '../shared/server-events';

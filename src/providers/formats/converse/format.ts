@@ -1,7 +1,7 @@
 import type { ConverseResponse, ConverseStreamOutput } from '@aws-sdk/client-bedrock-runtime';
-import type { JsonObject } from '../../../base/json';
+import { type JsonObject, objectIn } from '../../../base/json';
 import { eventsOf, ReplyBuilder } from '../../bedrock/reply';
-import { objectIn, objectsIn } from '../shared/fields';
+import { objectsIn } from '../shared/fields';
 import { jsonBytes, jsonFiller } from '../shared/reply-parts';
 import { DecodingReader } from '../shared/reply-reader';
 import type { WireFormat } from '../wire-format';

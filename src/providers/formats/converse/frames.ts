@@ -1,9 +1,8 @@
 import { EventStreamCodec } from '@smithy/eventstream-codec';
-import { type JsonObject, parseExactJson } from '../../../base/json';
+import { type JsonObject, objectIn, parseExactJson } from '../../../base/json';
 import { t } from '../../../base/l10n';
 import { ServerError } from '../../shared/http/server-error';
 import { maxCharacters } from '../../shared/http/transport';
-import { objectIn } from '../shared/fields';
 import type { Framing } from '../shared/reply-reader';
 
 const codec = new EventStreamCodec(

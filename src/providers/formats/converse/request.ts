@@ -1,9 +1,9 @@
 import { unescape as decodePath } from 'node:querystring';
-import { isObject, type Json, type JsonObject, parseJson } from '../../../base/json';
+import { isObject, type Json, type JsonObject, objectIn, parseJson } from '../../../base/json';
 import type { Block, Message, Reasoning, ToolResult } from '../../../core/log/messages';
 import type { ModelSettings, ToolChoice } from '../../../core/ports/model';
 import type { ProgramRequest, ResultSwap } from '../../../core/ports/program';
-import { objectIn, objectsIn, stringIn } from '../shared/fields';
+import { objectsIn, stringIn } from '../shared/fields';
 import {
   append,
   imageOf,

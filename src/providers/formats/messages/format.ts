@@ -1,8 +1,8 @@
 import type { Message } from '@anthropic-ai/sdk/resources/messages';
-import type { JsonObject } from '../../../base/json';
+import { type JsonObject, objectIn } from '../../../base/json';
 import { eventsOf, MessageBuilder } from '../../anthropic/reply';
 import { makers } from '../../shared/http/endpoint';
-import { objectIn, objectsIn } from '../shared/fields';
+import { objectsIn } from '../shared/fields';
 import { blocksFor, jsonBytes, jsonFiller, newId } from '../shared/reply-parts';
 import { DecodingReader } from '../shared/reply-reader';
 import { contentType, isStreamed, namedEvent, ServerEvents } from '../shared/server-events';

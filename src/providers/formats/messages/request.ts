@@ -1,9 +1,9 @@
-import { isObject, type Json, type JsonObject } from '../../../base/json';
+import { isObject, type Json, type JsonObject, objectIn } from '../../../base/json';
 import type { Block, Message, ToolResult } from '../../../core/log/messages';
 import type { ModelSettings, ToolChoice } from '../../../core/ports/model';
 import type { ProgramRequest, ResultSwap } from '../../../core/ports/program';
 import { makers } from '../../shared/http/endpoint';
-import { objectIn, objectsIn, partsIn, stringIn, textsIn } from '../shared/fields';
+import { objectsIn, partsIn, stringIn, textsIn } from '../shared/fields';
 import {
   append,
   imageOf,

@@ -1,6 +1,6 @@
-import type { Json, JsonObject } from '../../../base/json';
+import { type Json, type JsonObject, objectIn } from '../../../base/json';
 import type { ResultSwap } from '../../../core/ports/program';
-import { objectIn, objectsIn, stringIn } from '../shared/fields';
+import { objectsIn, stringIn } from '../shared/fields';
 import { withEach } from '../shared/swaps';
 import { swapResults } from './request';
 

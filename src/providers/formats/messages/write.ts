@@ -1,6 +1,6 @@
-import { type JsonObject, own, parseExactJson } from '../../../base/json';
+import { type JsonObject, objectIn, own, parseExactJson } from '../../../base/json';
 import type { RawBlock, RawReply } from '../../../core/ports/model';
-import { objectIn, objectsIn, stringIn } from '../shared/fields';
+import { objectsIn, stringIn } from '../shared/fields';
 import { argumentsObject, blocksFor, jsonBytes } from '../shared/reply-parts';
 import { isStreamed, namedEvent } from '../shared/server-events';
 import type { WireCall } from '../wire-format';

@@ -1,11 +1,11 @@
 import type { ResponseReasoningItem } from 'openai/resources/responses/responses';
-import type { JsonObject } from '../../../base/json';
+import { type JsonObject, objectIn } from '../../../base/json';
 import { type Block, labelledText, type Message, type ToolResult } from '../../../core/log/messages';
 import type { ModelSettings } from '../../../core/ports/model';
 import type { ProgramRequest, ResultSwap } from '../../../core/ports/program';
 import { reasoningBlock } from '../../openai/responses/reply';
 import { makers } from '../../shared/http/endpoint';
-import { objectIn, objectsIn, partsIn, stringIn, textsIn } from '../shared/fields';
+import { objectsIn, partsIn, stringIn, textsIn } from '../shared/fields';
 import { isSystemRole, outputSchemaOf, toolChoiceOf } from '../shared/openai';
 import {
   append,

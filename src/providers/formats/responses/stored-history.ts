@@ -1,6 +1,6 @@
-import { equalJson, type JsonObject } from '../../../base/json';
+import { equalJson, type JsonObject, objectIn } from '../../../base/json';
 import type { ResultSwap } from '../../../core/ports/program';
-import { objectIn, objectsIn, stringIn } from '../shared/fields';
+import { objectsIn, stringIn } from '../shared/fields';
 import { isInvented } from '../shared/reply-parts';
 import { acceptedItems } from './own-items';
 import { swapResult } from './request';

@@ -6,10 +6,6 @@ export function stringIn(value: Json | undefined): string {
   return typeof value === 'string' ? value : '';
 }
 
-export function objectIn(value: Json | undefined): JsonObject {
-  return isObject(value) ? value : {};
-}
-
 export function objectsIn(value: Json | undefined): JsonObject[] {
   return Array.isArray(value) ? value.filter(isObject) : [];
 }

@@ -1,6 +1,6 @@
-import type { Json, JsonObject } from '../../../base/json';
+import { type Json, type JsonObject, objectIn } from '../../../base/json';
 import type { ToolChoice, Usage } from '../../../core/ports/model';
-import { objectIn, stringIn } from './fields';
+import { stringIn } from './fields';
 
 /* What chat completions and Responses have in common. Chat nests the fields that Responses has flat. */
 

@@ -1,9 +1,8 @@
 import * as v from 'valibot';
-import type { Json, JsonObject } from '../../../base/json';
+import { type Json, type JsonObject, objectIn } from '../../../base/json';
 import { withoutSecretParts } from '../../../base/secrets';
 import { ModelSettings } from '../../../core/ports/model';
 import type { Maker } from '../../shared/http/endpoint';
-import { objectIn } from './fields';
 
 type Given = Partial<Record<keyof ModelSettings, Json | undefined>>;
 
